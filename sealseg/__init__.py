@@ -1,0 +1,1 @@
+"""Tell seals, signatures and background apart on scanned pages."""

@@ -1,0 +1,1 @@
+"""Ink on paper: colors, marks and unmixing. Arrays in and out, no files."""

@@ -1,0 +1,1 @@
+"""Pages, documents, labels, samples and models, to and from files."""

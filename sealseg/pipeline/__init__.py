@@ -1,0 +1,1 @@
+"""The one path that every front end calls: a module for each job."""
