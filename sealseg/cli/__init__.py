@@ -1,0 +1,95 @@
+"""The `sealseg` command: loads one subcommand, and turns its errors into a line and an exit status."""
+
+import logging
+import os
+import sys
+import warnings
+from enum import IntEnum
+from importlib import import_module
+from typing import Any
+
+import click
+
+from sealseg.errors import SealsegError
+
+log = logging.getLogger("sealseg")
+
+COMMANDS = (
+    "classify", "remove", "extract", "flatten",
+    "label", "sample", "train", "evaluate", "compare", "inspect", "inks",
+)  # fmt: skip
+
+
+class Status(IntEnum):
+    """The exit statuses. Click gives 2 for wrong usage."""
+
+    DONE = 0
+    NOT_MET = 1
+    BAD_FILE = 3
+    INTERNAL_ERROR = 4
+    INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"sealseg.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        _prepare_process()
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except (click.UsageError, click.exceptions.Exit):
+            raise
+        except (SealsegError, click.ClickException) as error:
+            log.error("%s", error)
+            ctx.exit(Status.BAD_FILE)
+        except BrokenPipeError:  # as after `| head`
+            abandon_stdout()
+        except (KeyboardInterrupt, click.Abort):
+            log.info("Interrupted.")
+            ctx.exit(Status.INTERRUPTED)
+        except MemoryError:
+            log.error("Out of memory. Use smaller pages or fewer samples.")
+            ctx.exit(Status.BAD_FILE)
+        except Exception:
+            log.exception("Internal error. Please report it, with the lines below.")
+            ctx.exit(Status.INTERNAL_ERROR)
+
+
+class _Messages(logging.Handler):
+    """Prints the library's log on stderr."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
+        click.echo(level + self.format(record), err=True)
+
+
+def _prepare_process() -> None:
+    # Cores are used page by page. Threads of numpy's BLAS only slow its import and compete with the workers,
+    # which inherit these settings.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    warnings.filterwarnings("ignore", module="PIL")  # about odd metadata; what matters raises an error
+    log.handlers = [_Messages()]
+    log.setLevel(logging.INFO)
+
+
+def abandon_stdout() -> None:
+    """Keep Python from failing once more, when it flushes a closed or full stdout on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Commands, name="sealseg", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sealseg")
+def main() -> None:
+    """Tell seals, signatures and background apart on scanned pages.
+
+    Start with `sealseg classify PAGE`, which needs no set-up. Every command has its own --help.
+    """

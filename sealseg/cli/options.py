@@ -1,0 +1,114 @@
+"""Options that mean the same in every command, and the checks that go with them."""
+
+import logging
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sealseg.ink.types import Box
+from sealseg.io.formats import PageChoice
+from sealseg.io.outputs import STDIO
+
+if TYPE_CHECKING:
+    from sealseg.ink.model import Model
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "sealseg.model.json"
+PATH = click.Path(allow_dash=True, readable=False)  # unchecked: a bad file is status 3, not wrong usage
+
+
+def _pages(ctx: click.Context, param: click.Parameter, text: str | None) -> PageChoice:
+    if text is None:
+        return PageChoice()
+    spans = []
+    for part in text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(-)\s*(\d{1,9})?\s*)?", part)
+        if not match or not 1 <= int(match[1]) <= int(match[3] or match[1]):
+            raise click.BadParameter(f"{part!r} is no page or range. Count from 1, as in 1,3-5,8-")
+        spans.append((int(match[1]), int(match[3]) if match[3] else None if match[2] else int(match[1])))
+    return PageChoice(tuple(spans))
+
+
+def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> Box | None:
+    if text is None:
+        return None
+    if (
+        re.fullmatch(r"\s*\d{1,9}\s*(,\s*\d{1,9}\s*){3}", text)
+        and (box := Box(*map(int, text.split(",")))).area
+    ):
+        return box
+    raise click.BadParameter("give the left, top, right and bottom edge in pixels, as in 900,400,1600,700")
+
+
+@dataclass(frozen=True)
+class Words:
+    """An option's callback that reads a list such as `seal,signature`."""
+
+    allowed: tuple[str, ...]
+
+    def __call__(self, ctx: click.Context, param: click.Parameter, text: Any) -> tuple[str, ...]:
+        if not text:
+            return ()
+        words = {
+            word.strip().lower() for word in ",".join([text] if isinstance(text, str) else text).split(",")
+        }
+        if unknown := words.difference(self.allowed):
+            raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(self.allowed)}.")
+        return tuple(word for word in self.allowed if word in words)
+
+
+model_option = click.option(
+    "-m",
+    "--model",
+    "model_name",
+    type=PATH,
+    metavar="MODEL",
+    help=f"A model file, or `builtin`. Default: $SEALSEG_MODEL, else ./{DEFAULT_MODEL}, else builtin.",
+)
+pages_option = click.option(
+    "--pages",
+    callback=_pages,
+    metavar="LIST",
+    help="The pages of each file to use, as in 1,3-5,8-. Default: all.",
+)
+region_option = click.option(
+    "--region",
+    callback=_region,
+    metavar="X0,Y0,X1,Y1",
+    help="Look only in this box, in pixels from the top left.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each page.")
+
+
+def choose_model(model_name: str | None) -> tuple["Model", str]:
+    """Load the model that `-m` or its defaults name, say which it is, and return it with that name."""
+    from sealseg.io.models import load_model
+
+    local = DEFAULT_MODEL if Path(DEFAULT_MODEL).exists() else "builtin"
+    name = model_name or os.environ.get("SEALSEG_MODEL") or local
+    model = load_model(name)
+    log.info("Model: %s", "standard input" if name == STDIO else name)
+    return model, name
+
+
+def check_stdout(binary: dict[str, str | None], text: dict[str, bool] | None = None) -> None:
+    """Refuse two outputs on stdout, and binary data on a terminal.
+
+    `binary` maps option names to their targets, and `text` to whether they print.
+    """
+    streamed = [f"{option} -" for option, target in binary.items() if target == STDIO]
+    printing = [option for option, prints in (text or {}).items() if prints]
+    if len(streamed + printing) > 1:
+        raise click.UsageError(
+            f"{' and '.join(streamed + printing)} cannot share standard output. Name a file."
+        )
+    if streamed and sys.stdout.isatty():
+        raise click.UsageError(
+            f"{streamed[0]} would write binary data to the terminal. Redirect it or name a file."
+        )

@@ -1,0 +1,124 @@
+"""What readers and writers of pages agree on: the page, the file formats and the limits."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from sealseg.errors import InputError, OutputError
+from sealseg.ink.types import Rgb
+
+MAX_PIXELS = 300_000_000  # A3 at 1200 dpi has 278 million
+MAX_PAGES = 10_000
+BAND_PIXELS = 100_000  # a band of rows this large stays in the processor's cache between passes
+
+# The first extension of a format is the one that sealseg gives it.
+FORMATS = {
+    ".bmp": "BMP",
+    ".png": "PNG",
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".jfif": "JPEG",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+    ".webp": "WEBP",
+    ".pdf": "PDF",
+}
+DOCUMENT_FORMATS = ("TIFF", "PDF")  # those that hold several pages
+_SIGNATURES = {
+    "BMP": rb"BM",
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8\xff",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WEBP": rb"RIFF....WEBP",
+    "PDF": rb".*%PDF-",  # viewers allow anything before the header
+}
+
+Dpi = tuple[float, float]
+
+
+class JpegQuality(NamedTuple):
+    """How a JPEG was compressed. Compressing it again in the same way loses the least."""
+
+    qtables: dict[int, list[int]]
+    subsampling: int
+
+
+@dataclass(frozen=True)
+class Page:
+    """One page as a viewer shows it: upright, in sRGB, on white where the file is transparent."""
+
+    rgb: Rgb = field(repr=False)
+    number: int = 1
+    count: int = 1  # of pages in its file
+    dpi: Dpi | None = None  # what the file says, which is not always true
+    name: str = ""  # of its file
+    format: str = "PNG"
+    jpeg: JpegQuality | None = field(default=None, repr=False)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.rgb.shape[1], self.rgb.shape[0]
+
+
+@dataclass(frozen=True)
+class PageChoice:
+    """Some pages of any file: spans of first and last number, where None is the file's last page."""
+
+    spans: tuple[tuple[int, int | None], ...] = ((1, None),)
+
+    def numbers(self, count: int, name: str) -> list[int]:
+        """Return the chosen pages of a file, in order. A span stops at the file's end."""
+        spans = (range(first, min(last or count, count) + 1) for first, last in self.spans)
+        if numbers := sorted(set().union(*spans)):
+            return numbers
+        raise no_such_page(name, min(first for first, _ in self.spans), count)
+
+
+class Decoder(Protocol):
+    """Reads one open file. Its errors leave out the file's name."""
+
+    count: int
+
+    def decode(self, index: int) -> tuple[Rgb, Dpi | None, JpegQuality | None]: ...
+
+    def close(self) -> None: ...
+
+
+def format_of_content(head: bytes) -> str:
+    """Tell a file's format by its first kilobyte, since extensions are often wrong."""
+    for format, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return format
+    cause = "it is not an image that sealseg reads" if head else "the file is empty"
+    raise InputError(f"{cause}. Give a BMP, PNG, JPEG, TIFF, WebP or PDF file.")
+
+
+def format_of_name(path: str | Path) -> str:
+    """Return the format that an output's extension asks for."""
+    if format := FORMATS.get(Path(path).suffix.lower()):
+        return format
+    raise OutputError(f"{path}: the extension names no format. Use one of {', '.join(FORMATS)}.")
+
+
+def extension_of(format: str) -> str:
+    return next(extension for extension, named in FORMATS.items() if named == format)
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(
+            f"the page is {width}x{height} pixels, over the limit of {MAX_PIXELS // 10**6} million. "
+            "Scan or export it at a lower resolution."
+        )
+
+
+def no_such_page(name: str, number: int, count: int) -> InputError:
+    return InputError(f"{name}: there is no page {number}. The last one is page {count}.")
+
+
+def bands(width: int, height: int) -> Iterator[slice]:
+    """Cut a page's rows into bands, so that no conversion needs a second copy of the page."""
+    rows = max(BAND_PIXELS // width, 1)
+    return (slice(top, min(top + rows, height)) for top in range(0, height, rows))

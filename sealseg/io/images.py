@@ -1,0 +1,102 @@
+"""Pictures and masks to files."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from sealseg.errors import OutputError
+from sealseg.ink.overlay import INK_COLORS
+from sealseg.ink.types import Color, Ink, Mask
+from sealseg.io.bmp import write_bmp
+from sealseg.io.formats import Dpi, JpegQuality, format_of_name
+from sealseg.io.outputs import STDIO, open_output
+
+MASK_COLORS: dict[Ink, Color] = {
+    Ink.BACKGROUND: (255, 255, 255),
+    **INK_COLORS,
+    Ink.UNLABELED: (128, 128, 128),
+}
+CLEANED_NOTE = "Changed by sealseg: ink marks were removed."
+
+_SOFTWARE, _DESCRIPTION = 305, 270  # EXIF and TIFF tags
+_LONGEST_SIDE_PX = {"JPEG": 65_500, "WEBP": 16_383}
+# zlib's run-length strategy is several times quicker than its default, and on scans about as small.
+_QUICK_PNG = {"compress_level": 1, "compress_type": 3}
+
+
+def save_picture(target: str | Path, pixels: NDArray[np.uint8], dpi: Dpi | None = None) -> None:
+    """Write RGB or RGBA pixels in the format that the name asks for, or as PNG to `-`."""
+    format = "PNG" if str(target) == STDIO else format_of_name(target)
+    with open_output(target) as file:
+        write_picture(file, pixels, format, dpi)
+
+
+def write_picture(
+    file: BinaryIO,
+    pixels: NDArray[np.uint8],
+    format: str = "PNG",
+    dpi: Dpi | None = None,
+    *,
+    jpeg: JpegQuality | None = None,
+    note: str | None = None,
+) -> None:
+    """Encode RGB or RGBA pixels. Only JPEG and PDF lose any of them.
+
+    `jpeg` repeats an input's compression. `note` goes into the metadata, which a BMP does not have.
+    """
+    if format == "BMP" and pixels.shape[2] == 3:
+        write_bmp(file, pixels, dpi)
+        return
+    if max(pixels.shape[:2]) > _LONGEST_SIDE_PX.get(format, 2**31):
+        raise OutputError(f"{format} holds at most {_LONGEST_SIDE_PX[format]} pixels a side. Write a PNG.")
+    settings = _compression(format, jpeg) | (_metadata(format, note) if note else {})
+    _save(Image.fromarray(pixels), file, format, dpi, settings)
+
+
+def write_mask(file: BinaryIO, mask: Mask, dpi: Dpi | None = None) -> None:
+    """Encode a mask as a palette PNG: the indices are the `Ink` values, and the colors `MASK_COLORS`."""
+    palette = np.zeros((256, 3), np.uint8)
+    palette[list(MASK_COLORS)] = list(MASK_COLORS.values())
+    image = Image.frombuffer("P", mask.shape[::-1], np.ascontiguousarray(mask), "raw", "P", 0, 1)
+    image.putpalette(palette.tobytes())
+    _save(image, file, "PNG", dpi, _QUICK_PNG)
+
+
+def _save(image: Image.Image, file: BinaryIO, format: str, dpi: Dpi | None, settings: dict[str, Any]) -> None:
+    image.save(file, format, **settings, **({"dpi": dpi} if dpi else {}))
+
+
+def _compression(format: str, jpeg: JpegQuality | None) -> dict[str, Any]:
+    match format:
+        case "PNG":
+            return _QUICK_PNG
+        case "JPEG" if jpeg:
+            return jpeg._asdict()
+        case "JPEG" | "PDF":
+            return {"quality": 92, "subsampling": 0}  # thin colored strokes need color at full resolution
+        case "TIFF":
+            return {"compression": "tiff_lzw"}
+        case _:
+            return {"lossless": True, "method": 0, "quality": 0}
+
+
+def _metadata(format: str, note: str) -> dict[str, Any]:
+    match format:
+        case "PNG":
+            from PIL.PngImagePlugin import PngInfo
+
+            text = PngInfo()
+            text.add_text("Software", "sealseg")
+            text.add_text("Description", note)
+            return {"pnginfo": text}
+        case "TIFF":
+            return {"software": "sealseg", "description": note}
+        case "PDF":
+            return {"producer": "sealseg", "subject": note}
+        case _:
+            exif = Image.Exif()
+            exif.update({_SOFTWARE: "sealseg", _DESCRIPTION: note})
+            return {"exif": exif}

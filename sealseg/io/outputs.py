@@ -1,0 +1,103 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from sealseg.errors import OutputError
+
+STDIO = "-"  # in place of a path: standard input or output
+
+
+@contextmanager
+def open_output(target: str | Path) -> Iterator[BinaryIO]:
+    """Give a seekable file whose bytes reach `target` only if the block ends without an error.
+
+    Missing folders are made. `-` is standard output.
+    """
+    try:
+        with _spooled(target) if is_stream(target) else _replacing(Path(target).resolve()) as file:
+            yield file
+    except BrokenPipeError:
+        raise  # the reader has had enough, which is nobody's error
+    except OSError as error:
+        raise unwritable(target, error) from error
+
+
+def write_output(target: str | Path, data: bytes) -> None:
+    with open_output(target) as file:
+        file.write(data)
+
+
+def unwritable(target: str | Path, error: OSError) -> OutputError:
+    name = "standard output" if str(target) == STDIO else target
+    return OutputError(
+        f"{name}: cannot be written ({error.strerror or error}). "
+        "Choose a file in a folder that you may write to and that has room."
+    )
+
+
+def refuse_to_replace(target: str | Path, inputs: Iterable[str | Path]) -> None:
+    """Raise if `target` is one of the inputs, under any of its names."""
+    if str(target) == STDIO:
+        return
+    for path in inputs:
+        with suppress(OSError):  # what does not exist cannot be lost
+            if Path(target).samefile(path):
+                raise OutputError(f"{target}: the output would replace an input. Choose another name.")
+
+
+def is_stream(target: str | Path) -> bool:
+    """Tell standard output, pipes and devices, which must be written to and never replaced."""
+    path = Path(target)
+    return str(target) == STDIO or path.is_fifo() or path.is_char_device()
+
+
+@contextmanager
+def _spooled(target: str | Path) -> Iterator[BinaryIO]:
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryFile() as spool:
+        yield spool
+        spool.seek(0)
+        if str(target) == STDIO:
+            shutil.copyfileobj(spool, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+        else:
+            with Path(target).open("wb") as stream:
+                shutil.copyfileobj(spool, stream)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".sealseg-{os.urandom(6).hex()}.part")
+    try:
+        with _open_draft(draft) as file:
+            yield file
+        with suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))  # a private file stays private
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _open_draft(draft: Path) -> Iterator[BinaryIO]:
+    """Where the system allows it, name the file only once it is whole, so that `kill -9` leaves nothing."""
+    try:
+        unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_RDWR, 0o666)
+    except (AttributeError, OSError):  # not Linux, or a network file system
+        with draft.open("x+b") as file:
+            yield file
+    else:
+        with os.fdopen(unnamed, "r+b") as file:
+            yield file
+            file.flush()
+            # Python follows the link only if given a folder, which an absolute path then ignores.
+            os.link(f"/proc/self/fd/{unnamed}", draft, src_dir_fd=unnamed)

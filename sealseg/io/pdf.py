@@ -1,0 +1,157 @@
+"""PDF pages as pixels: a scan at its own resolution, anything else at 300 dpi."""
+
+import os
+import threading
+from contextlib import closing
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import pypdfium2 as pdfium
+import pypdfium2.raw as pdfium_c
+from numpy.typing import NDArray
+
+from sealseg.errors import InputError
+from sealseg.ink.types import Rgb
+from sealseg.io.formats import Dpi, check_size
+
+PDFIUM = threading.RLock()  # PDFium is not thread-safe, not even across documents
+DPI = 300
+POINTS_PER_INCH = 72
+MIN_SCAN_COVER = 0.5  # of the page's area, which allows for a scan placed inside margins
+MIN_SCAN_SIDE_PX = 1000  # a smaller image behind other content is a backdrop, and would blur that content
+
+Pair = NDArray[np.float64]  # x and y
+Matrix = NDArray[np.float64]  # 3 x 3, applied to rows [x, y, 1] as in PDF
+
+
+class Scan(NamedTuple):
+    """An upright image that fills most of its page."""
+
+    image: pdfium.PdfImage
+    to_page: Matrix  # from the image's unit square
+    pixels: NDArray[np.int_]  # along the page's x and y
+
+    @property
+    def corners(self) -> NDArray[np.float64]:
+        """The lower left and the upper right one, in points."""
+        return np.sort((np.array([[0, 0, 1], [1, 1, 1]]) @ self.to_page)[:, :2], axis=0)
+
+    @property
+    def extent(self) -> Pair:
+        return np.asarray(np.ptp(self.corners, axis=0))
+
+
+class PdfDecoder:
+    def __init__(self, file: BinaryIO) -> None:
+        _check_ending(file)
+        with PDFIUM:
+            try:
+                self._pdf = pdfium.PdfDocument(file)
+            except pdfium.PdfiumError as error:
+                if error.err_code in (pdfium_c.FPDF_ERR_PASSWORD, pdfium_c.FPDF_ERR_SECURITY):
+                    raise InputError(
+                        "the PDF needs a password. Save a copy without one, as `qpdf --decrypt` does."
+                    ) from error
+                raise
+            self._pdf.init_forms()  # electronic seals are often form widgets, which are not drawn without it
+            self.count = len(self._pdf)
+
+    def decode(self, index: int) -> tuple[Rgb, Dpi, None]:
+        with PDFIUM, closing(self._pdf[index]) as page:
+            size, dpi = _lay_out(page)
+            if page.get_rotation() in (90, 270):
+                size, dpi = size[::-1], dpi[::-1]
+            across, down = dpi.round(3).tolist()
+            return _render(page, *map(int, size)), (across, down), None
+
+    def close(self) -> None:
+        with PDFIUM:
+            self._pdf.close()
+
+
+def _lay_out(page: pdfium.PdfPage) -> tuple[Pair, Pair]:
+    """Choose the unrotated page's size in pixels and its dpi, and line its scan up with those pixels."""
+    origin, end = np.reshape(page.get_bbox(), (2, 2))
+    inches = (end - origin) / POINTS_PER_INCH
+    scan = _find_scan(page)
+    dpi = scan.pixels / scan.extent * POINTS_PER_INCH if scan else np.full(2, DPI)
+    if not scan or dpi.max() > 1.01 * dpi.min():  # a fax has oblong pixels, which a viewer stretches
+        return np.maximum(np.rint(inches * dpi.max()), 1), np.full(2, dpi.max())
+    size = np.maximum(np.rint(inches * dpi), 1)
+    _snap_to_pixels(scan, origin, size / (end - origin))
+    return size, size / inches
+
+
+def _find_scan(page: pdfium.PdfPage) -> Scan | None:
+    """Return the scanned image that a page shows. Of several layers, that is the finest."""
+    parts = [part for part in page.get_objects() if part.type != pdfium_c.FPDF_PAGEOBJ_FORM]
+    images = [_placed(part) for part in parts if part.type == pdfium_c.FPDF_PAGEOBJ_IMAGE]
+    alone = sum(map(_is_visible, parts)) == 1
+    scans = [
+        scan
+        for scan in images
+        if scan
+        and scan.extent.prod() >= MIN_SCAN_COVER * page.get_width() * page.get_height()
+        and (alone or scan.pixels.max() >= MIN_SCAN_SIDE_PX)
+    ]
+    return max(scans, key=lambda scan: int(scan.pixels.prod()), default=None)
+
+
+def _is_visible(part: pdfium.PdfObject) -> bool:
+    """Tell what is drawn from the hidden text that OCR adds."""
+    return bool(pdfium_c.FPDFTextObj_GetTextRenderMode(part) != pdfium_c.FPDF_TEXTRENDERMODE_INVISIBLE)
+
+
+def _placed(image: pdfium.PdfImage) -> Scan | None:
+    """Work out where an image lies, through any forms that hold it. None if it is askew."""
+    pixels = np.array(image.get_px_size())
+    check_size(*map(int, pixels))  # PDFium decodes all of it, however small it is drawn
+    to_page, part = np.eye(3), image
+    while part is not None:
+        to_page, part = to_page @ _matrix_of(part), part.container
+    a, b, c, d = np.abs(to_page[:2, :2]).ravel()
+    if max(b, c) < 1e-4 * min(a, d):
+        return Scan(image, to_page, pixels)
+    if max(a, d) < 1e-4 * min(b, c):
+        return Scan(image, to_page, pixels[::-1])
+    return None
+
+
+def _matrix_of(part: pdfium.PdfObject) -> Matrix:
+    return np.column_stack([np.reshape(part.get_matrix().get(), (3, 2)), (0, 0, 1)])
+
+
+def _snap_to_pixels(scan: Scan, origin: Pair, scale: Pair) -> None:
+    """Nudge the scan, in memory, so that PDFium copies its pixels and does not resample them.
+
+    PDFium stretches an image over every pixel that it touches, so the scan must end just inside its last
+    ones. Drawing it, unlike taking its bitmap, keeps its transparency and all that lies on top.
+    """
+    first = np.rint((scan.corners[0] - origin) * scale)
+    low, high = origin + (first + 0.1) / scale, origin + (first + scan.pixels - 0.1) / scale
+    nudge = np.diag([*(high - low) / scan.extent, 1])
+    nudge[2, :2] = low - scan.corners[0] * nudge.diagonal()[:2]
+    matrix = scan.to_page @ nudge @ np.linalg.inv(scan.to_page) @ _matrix_of(scan.image)
+    scan.image.set_matrix(pdfium.PdfMatrix(*matrix[:, :2].ravel()))
+
+
+def _render(page: pdfium.PdfPage, width: int, height: int) -> Rgb:
+    # `page.render` takes one scale for both sides and rounds the size up.
+    check_size(width, height)
+    rgb = np.full((height, width, 3), 255, np.uint8)
+    pixels = np.ctypeslib.as_ctypes(rgb.reshape(-1))
+    with closing(
+        pdfium.PdfBitmap.new_native(width, height, pdfium_c.FPDFBitmap_BGR, buffer=pixels)
+    ) as bitmap:
+        flags = pdfium_c.FPDF_ANNOT | pdfium_c.FPDF_REVERSE_BYTE_ORDER
+        pdfium_c.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, flags)
+        if page.formenv:
+            pdfium_c.FPDF_FFLDraw(page.formenv, bitmap, page, 0, 0, width, height, 0, flags)
+    return rgb
+
+
+def _check_ending(file: BinaryIO) -> None:
+    """Refuse a PDF that is cut short, of which PDFium would draw the missing pages blank."""
+    file.seek(max(file.seek(0, os.SEEK_END) - 2**16, 0))
+    if b"%%EOF" not in file.read().rstrip(b"\0\r\n ")[-2048:]:
+        raise EOFError("the PDF has no end marker")

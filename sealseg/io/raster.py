@@ -1,0 +1,164 @@
+"""Image files through Pillow, with the steps that its `convert("RGB")` leaves out."""
+
+import io
+import logging
+from importlib import import_module
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import Image
+
+from sealseg.ink.types import Rgb
+from sealseg.io.bmp import read_bmp_pixels
+from sealseg.io.formats import MAX_PAGES, MAX_PIXELS, Dpi, JpegQuality, bands, check_size
+
+log = logging.getLogger(__name__)
+
+_PLUGINS = {"BMP": "Bmp", "PNG": "Png", "JPEG": "Jpeg", "TIFF": "Tiff", "WEBP": "WebP"}
+_BITS, _PHOTOMETRIC, _ORIENTATION, _X_RESOLUTION = 258, 262, 274, 282  # EXIF and TIFF tags
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+class RasterDecoder:
+    """Only a TIFF has pages: the further frames of other formats are previews or animation."""
+
+    def __init__(self, file: BinaryIO, format: str) -> None:
+        self._file, self._format = file, format
+        self._image = self._open()
+        self._decoded: int | None = None
+        self.count = self._count_frames() if format == "TIFF" else 1
+
+    def decode(self, index: int) -> tuple[Rgb, Dpi | None, JpegQuality | None]:
+        if index == self._decoded:  # Pillow decodes the frame that it is on only once
+            self._image = self._open()
+        self._decoded = index
+        image = self._seek(index)
+        check_size(*image.size)
+        _allow_size(image)
+        dpi = _dpi(image)
+        if image.format == "BMP" and _is_plain_24_bit(image):
+            self._file.seek(image.tile[0].offset)
+            return read_bmp_pixels(self._file, *image.size), dpi, None
+        if dpi and image.getexif().get(_ORIENTATION) in (5, 6, 7, 8):
+            dpi = dpi[1], dpi[0]
+        try:
+            image.load()  # turns a TIFF upright and drops its orientation tag
+            turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION))
+            return _srgb(image if turn is None else image.transpose(turn)), dpi, _jpeg_quality(image)
+        finally:
+            image.im = None  # else Pillow's copy of the page, four bytes a pixel, lives as long as the file
+
+    def close(self) -> None:
+        del self._image
+
+    def _open(self) -> Any:
+        # `Image.open` would import five plugins, and apply a pixel limit that is too low for scans.
+        name = _PLUGINS[self._format]
+        self._file.seek(0)
+        return getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(self._file)
+
+    def _seek(self, index: int) -> Any:
+        if index != self._image.tell():
+            self._image.info.clear()  # else a page with no profile or resolution gets the last one's
+            self._image.seek(index)
+        return self._image
+
+    def _count_frames(self) -> int:
+        """Count no further than just past the limit."""
+        count = 1
+        while self._image.tag_v2.next and count <= MAX_PAGES:
+            self._seek(count)
+            count += 1
+        return count
+
+
+def _allow_size(image: Image.Image) -> None:
+    """Lift Pillow's own limit, which is global, only once a page needs it."""
+    if Image.MAX_IMAGE_PIXELS and image.width * image.height > Image.MAX_IMAGE_PIXELS:
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+def _is_plain_24_bit(bmp: Any) -> bool:
+    return bool(bmp.tile[0].codec_name == "raw" and bmp.tile[0].args[::2] == ("BGR", -1))
+
+
+def _dpi(image: Image.Image) -> Dpi | None:
+    """Return the resolution that the file states, and none of those that Pillow makes up."""
+    in_header = image.format not in ("TIFF", "JPEG") or image.info.get("jfif_unit") in (1, 2)
+    if not in_header and _X_RESOLUTION not in image.getexif():
+        return None
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    if not (1 < across < 2**16 and 1 < down < 2**16):
+        return None
+    # BMP and PNG count whole dots per meter, which turns 300 into 299.9994.
+    across, down = (round(dots) if abs(dots - round(dots)) < 0.026 else dots for dots in (across, down))
+    return across, down
+
+
+def _jpeg_quality(image: Any) -> JpegQuality | None:
+    if image.format != "JPEG" or image.mode not in ("RGB", "L"):
+        return None
+    from PIL.JpegImagePlugin import get_sampling
+
+    return JpegQuality(dict(image.quantization), get_sampling(image))
+
+
+def _srgb(image: Image.Image) -> Rgb:
+    profile = _profile_transform(image)
+    rgb = np.empty((image.height, image.width, 3), np.uint8)
+    for band in bands(*image.size):
+        strip = image.crop((0, band.start, image.width, band.stop))
+        if strip.mode[0] in "IF":
+            strip = _eight_bit(strip, image)
+        alpha = strip.convert("RGBA").getchannel("A") if strip.has_transparency_data else None
+        if profile:
+            strip = profile.apply(strip.convert(profile.input_mode))
+        elif strip.mode != "RGB":
+            strip = strip.convert("RGBA" if alpha else "RGB")
+        if alpha:
+            strip = Image.composite(strip.convert("RGB"), Image.new("RGB", strip.size, "white"), alpha)
+        rgb[band] = np.asarray(strip)
+    return rgb
+
+
+def _eight_bit(strip: Image.Image, image: Image.Image) -> Image.Image:
+    """Scale deep gray, which Pillow would clip."""
+    tags = getattr(image, "tag_v2", {})
+    values = np.asarray(strip)
+    white = 1 if strip.mode == "F" else 2 ** tags.get(_BITS, (16,))[0] - 1
+    light = np.clip(values / white, 0, 1)
+    if tags.get(_PHOTOMETRIC) == 0:  # white is zero
+        light = 1 - light
+    if "transparency" in image.info:
+        light[values == image.info["transparency"]] = 1
+    return Image.fromarray(np.rint(255 * light).astype(np.uint8))
+
+
+def _profile_transform(image: Image.Image) -> Any:
+    """Return the conversion from the image's ICC profile to sRGB, or None if none is needed."""
+    if not (icc := image.info.get("icc_profile")):
+        return None
+    from PIL import ImageCms
+
+    mode = "CMYK" if image.mode == "CMYK" else "RGB" if image.mode[0] in "RP" else "L"
+    try:
+        profile = ImageCms.ImageCmsProfile(io.BytesIO(icc))
+        transform = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
+    except (OSError, ImageCms.PyCMSError) as error:
+        log.debug("Ignoring an unusable ICC profile, as viewers do: %s", error)
+        return None
+    if mode == "RGB":
+        # Most profiles are sRGB under another name. Converting would be slow, and only add rounding.
+        probes = np.indices((6, 6, 6), np.uint8).reshape(3, 1, -1).T * np.uint8(51)
+        converted = np.asarray(transform.apply(Image.fromarray(probes)), np.int16)
+        if np.abs(converted - probes).max() <= 2:
+            return None
+    return transform
