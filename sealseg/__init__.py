@@ -1,1 +1,53 @@
-"""Tell seals, signatures and background apart on scanned pages."""
+"""Tell seals, signatures and background apart on scanned pages.
+
+    for page in sealseg.read_pages("scan.tif"):
+        found = sealseg.classify(page.rgb)
+        clean = sealseg.remove(page.rgb, found)
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from sealseg.errors import InputError, OutputError, SealsegError, TrainingError
+
+if TYPE_CHECKING:
+    from sealseg import svm
+    from sealseg.ink.model import Model
+    from sealseg.ink.types import Box, Ink, Mark, Segmentation
+    from sealseg.io.models import load_model, save_model
+    from sealseg.io.pages import Page, read_pages
+    from sealseg.pipeline.classifying import classify
+    from sealseg.pipeline.flattening import flatten
+    from sealseg.pipeline.removing import extract, remove
+    from sealseg.pipeline.training import train
+
+# Names load on first use, so that a command pays only for the modules that it needs.
+_HOMES = {
+    "ink.model": ("Model",),
+    "ink.types": ("Box", "Ink", "Mark", "Segmentation"),
+    "io.models": ("load_model", "save_model"),
+    "io.pages": ("Page", "read_pages"),
+    "pipeline.classifying": ("classify",),
+    "pipeline.flattening": ("flatten",),
+    "pipeline.removing": ("extract", "remove"),
+    "pipeline.training": ("train",),
+}
+
+__all__ = [
+    "Box", "Ink", "InputError", "Mark", "Model", "OutputError", "Page", "SealsegError", "Segmentation",
+    "TrainingError", "classify", "extract", "flatten", "load_model", "read_pages", "remove", "save_model",
+    "svm", "train",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name == "svm":
+        return importlib.import_module("sealseg.svm")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"sealseg.{home}"), name)
+    raise AttributeError(f"module 'sealseg' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -21,8 +21,8 @@ class Paper:
     size: tuple[int, int]  # the page's width and height
 
     @classmethod
-    def of(cls, rgb: Rgb) -> "Paper":
-        samples = _sample_cells(rgb)
+    def of(cls, rgb: Rgb, cells: int = CELLS) -> "Paper":
+        samples = _sample_cells(rgb, cells)
         # A closing fills dark islands, and unlike a blur it leaves a shadow's edge where it is.
         lightest = _neighborhoods(samples).max(axis=(3, 4))
         grid = _neighborhoods(lightest).min(axis=(3, 4))
@@ -41,9 +41,9 @@ class Paper:
         return np.asarray(grid.resize(size or (box.width, box.height), Image.Resampling.BILINEAR, cells))
 
 
-def _sample_cells(rgb: Rgb) -> Floats:
+def _sample_cells(rgb: Rgb, count: int) -> Floats:
     height, width = rgb.shape[:2]
-    rows, columns = (max(round(CELLS * side / max(height, width)), 1) for side in (height, width))
+    rows, columns = (max(round(count * side / max(height, width)), 1) for side in (height, width))
     y, x = (
         ((np.arange(cells * PROBES) + 0.5) * side / (cells * PROBES)).astype(np.intp)
         for cells, side in ((rows, height), (columns, width))

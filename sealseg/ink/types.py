@@ -1,5 +1,6 @@
 """The words that the whole product shares: pages, masks, boxes and marks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, NamedTuple
@@ -24,6 +25,9 @@ class Ink(IntEnum):
     SIGNATURE = 2
     BOTH = 3
     UNLABELED = 255
+
+
+KINDS: dict[Kind, Ink] = {"seal": Ink.SEAL, "signature": Ink.SIGNATURE}
 
 
 class Box(NamedTuple):
@@ -96,4 +100,4 @@ class Segmentation:
     """What was found on a page."""
 
     mask: Mask = field(repr=False)
-    marks: tuple[Mark, ...]
+    marks: Sequence[Mark]
