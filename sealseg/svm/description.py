@@ -1,0 +1,83 @@
+"""Support vector data description: the smallest sphere around the samples (Tax and Duin, 2004).
+
+    minimize    R² + C Σ ξᵢ
+    subject to  |φ(xᵢ) - a|² ≤ R² + ξᵢ,  ξᵢ ≥ 0
+
+    maximize    Σ βᵢ K(xᵢ, xᵢ) - βᵀK β
+    subject to  0 ≤ βᵢ ≤ C,  Σ βᵢ = 1
+
+The center is a = Σ βᵢ φ(xᵢ), and at most the share p = 1 / (N C) of the samples lies outside.
+"""
+
+from dataclasses import KW_ONLY, astuple, dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sealseg.errors import TrainingError
+from sealseg.svm.kernels import Kernel
+from sealseg.svm.machine import Fitted, Json, Machine, Solution, reading
+from sealseg.svm.samples import Array, Samples, as_features, as_weights
+
+SKIN = 1e-6  # support vectors lie on the sphere, and rounding must not put them outside
+
+
+@dataclass(eq=False)
+class DataDescription(Fitted):
+    """Describe where samples lie, leaving out at most the share `outliers` of them."""
+
+    kernel: str = "rbf"
+    _: KW_ONLY
+    outliers: float = 0.05
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+
+    def fit(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        from sealseg.svm.fitting import machine_of, minimize
+
+        if not 0 <= self.outliers < 1:
+            raise TrainingError(f"The share of outliers is {self.outliers}. It must be from 0 to below 1.")
+        X = as_features(X)
+        samples = Samples.merged(X, np.zeros(len(X)), as_weights(sample_weight, len(X)))
+        kernel = Kernel.on(X, self.kernel, self.gamma, self.degree, self.coef0)
+        if not kernel.mercer:
+            raise TrainingError(
+                f"This {kernel.name} kernel measures no distances, so it has no sphere. Use rbf."
+            )
+        # Solved for β times the number of outliers, so that a usual weight is 1, as in the other methods.
+        bound = samples.weight / samples.weight.mean()
+        total = float(max(self.outliers * len(bound), bound.min() / 2))
+        found = minimize(kernel, samples.X, -total * kernel.diagonal(samples.X) / 2, bound, total)
+        unit = Solution(found.beta / total, found.bias / total, found.square / total**2)
+        self._keep(machine_of(kernel, samples.X, unit), samples, unit.beta)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Return R² - |φ(x) - a|², which is positive inside the sphere."""
+        return 2 * self._values(X) - self.machine_.kernel.diagonal(as_features(X))
+
+    def contains(self, X: ArrayLike) -> NDArray[np.bool_]:
+        return self.decision_function(X) >= -SKIN * max(self.radius_**2, 1)
+
+    def predict(self, X: ArrayLike) -> NDArray[np.int64]:
+        """Return +1 inside the sphere or on it, and -1 outside."""
+        return np.where(self.contains(X), 1, -1)
+
+    @property
+    def radius_(self) -> float:
+        return float(max(self.machine_.norm**2 + 2 * self.machine_.bias, 0) ** 0.5)
+
+    def to_json(self) -> Json:
+        return {"outliers": float(self.outliers), **self.machine_.to_json()}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        """Rebuild a fitted description, but for `support_`. Damaged data raises ValueError."""
+        with reading("data description"):
+            machine = Machine.from_json(data)
+            name, gamma, degree, coef0 = astuple(machine.kernel)
+            sphere = cls(name, outliers=float(data["outliers"]), gamma=gamma, degree=degree, coef0=coef0)
+            sphere._restore(machine)
+            return sphere

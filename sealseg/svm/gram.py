@@ -1,0 +1,139 @@
+"""The matrix K of a kernel on all samples, held in the cheapest way that is accurate enough."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sealseg.svm.kernels import InnerProduct, chunks, weighted_sums
+from sealseg.svm.samples import Array, Indices
+
+MAX_RANK = 600  # above this, a factor is no cheaper than the kernel itself
+MAX_FACTOR = 40_000_000  # numbers in a factor: 320 MB
+POOL = 1000  # samples among which pivots are sought at a time
+
+
+@dataclass(frozen=True)
+class Factored:
+    """K = FᵀF, where F has few rows and a column for each sample."""
+
+    factor: Array
+
+    @cached_property
+    def matrix(self) -> Array:
+        return self.factor.T @ self.factor
+
+    @cached_property
+    def scale(self) -> float:
+        """The largest entry of K."""
+        return float(np.einsum("ij,ij->j", self.factor, self.factor).max())
+
+    def times(self, beta: Array, columns: Indices | slice = slice(None)) -> Array:
+        return (self.factor[:, columns] @ beta) @ self.factor
+
+    def block(self, rows: Indices) -> "Factored":
+        return Factored(self.factor.take(rows, axis=1))
+
+
+@dataclass(frozen=True)
+class Dense:
+    """K written out, for a few samples."""
+
+    matrix: Array
+
+    @cached_property
+    def factor(self) -> Array:
+        """F for the positive part of K, which is all of it under Mercer's condition."""
+        values, vectors = np.linalg.eigh(self.matrix)
+        kept = values > 1e-13 * np.abs(values).max()
+        return np.asarray((vectors[:, kept] * np.sqrt(values[kept])).T)
+
+    @property
+    def scale(self) -> float:
+        return float(self.matrix.diagonal().max())
+
+    def times(self, beta: Array) -> Array:
+        return self.matrix @ beta
+
+    def block(self, rows: Indices) -> "Dense":
+        return Dense(self.matrix[np.ix_(rows, rows)])
+
+
+Block = Factored | Dense
+
+
+@dataclass(frozen=True)
+class OnDemand:
+    """K computed piece by piece."""
+
+    kernel: InnerProduct
+    X: Array
+    mercer: bool = True
+
+    @cached_property
+    def scale(self) -> float:
+        return float(np.abs(self.kernel.diagonal(self.X)).max())
+
+    def times(self, beta: Array, columns: Indices | slice = slice(None)) -> Array:
+        return weighted_sums(self.kernel, self.X, self.X[columns][beta != 0], beta[beta != 0])
+
+    def block(self, rows: Indices) -> Block:
+        matrix = self.kernel.against(self.X[rows])(self.X[rows])
+        # The positive part bounds an indefinite objective from above, so a step on it still goes downhill.
+        return Dense(matrix) if self.mercer else Factored(Dense(centered(matrix)).factor)
+
+
+Gram = Factored | OnDemand
+
+
+def centered(matrix: Array) -> Array:
+    """Return K with the origin moved to the samples' mean, which changes no step with Σ dβ = 0."""
+    return np.asarray(matrix - matrix.mean(axis=0) - matrix.mean(axis=1)[:, None] + matrix.mean())
+
+
+def gram_of(kernel: InnerProduct, X: Array, error: float) -> Gram:
+    """Return the matrix of a Mercer kernel, as a factor if a small one is within `error` of every entry.
+
+    This is Cholesky's method with pivoting, stopped early (Fine and Scheinberg, 2001). A smooth kernel
+    on colors needs one or two hundred rows, however many samples there are.
+    """
+    if kernel.name == "linear":
+        return Factored(np.ascontiguousarray(X.T))
+    if len(X) < POOL / 2:
+        return OnDemand(kernel, X)
+    missing = kernel.diagonal(X)  # the diagonal of K - FᵀF, which bounds all its entries
+    error = max(error, 1e-12 * missing.max())
+    factor, rank = np.empty((min(MAX_RANK, len(X) // 3, MAX_FACTOR // len(X)), len(X))), 0
+    pool = np.arange(0, len(X), len(X) // POOL + 1)
+    while missing.max() > error:
+        pivots, triangle = _pivots(kernel, X[pool], factor[:rank, pool], error / 2, len(factor) - rank)
+        if not pivots:
+            return OnDemand(kernel, X)
+        values, known = kernel.against(X[pool[pivots]]), factor[:rank, pool[pivots]].T
+        inverse, new = np.linalg.inv(triangle), slice(rank, rank + len(pivots))
+        for part in chunks(len(X), new.stop):
+            rest = values(X[part]).T
+            if rank:
+                rest -= known @ factor[:rank, part]
+            factor[new, part] = rows = inverse @ rest
+            missing[part] -= np.einsum("ij,ij->j", rows, rows)
+        rank, worst = new.stop, np.flatnonzero(missing > error)
+        pool = worst[np.argsort(-missing[worst])[:: len(worst) // POOL + 1]]
+    return Factored(factor[:rank])
+
+
+def _pivots(kernel: InnerProduct, X: Array, known: Array, error: float, room: int) -> tuple[list[int], Array]:
+    """Return the samples that explain the rest of X, with their triangle; none if they are too many."""
+    values, rank = kernel.against(X), len(known)
+    factor = np.concatenate([known, np.empty((room, len(X)))])
+    missing = kernel.diagonal(X) - np.einsum("ij,ij->j", known, known)
+    pivots: list[int] = []
+    while missing[pivot := int(missing.argmax())] > error:
+        if rank == len(factor):
+            return [], known
+        row = values(X[pivot, None])[0] - factor[:rank, pivot] @ factor[:rank]
+        factor[rank] = row / np.sqrt(missing[pivot])
+        missing -= factor[rank] ** 2
+        pivots.append(pivot)
+        rank += 1
+    return pivots, np.tril(factor[len(known) : rank, pivots].T)

@@ -1,0 +1,124 @@
+"""Kernels: inner products in a feature space that is never built.
+
+linear       x·z
+poly         (gamma x·z + coef0) ^ degree
+rbf          exp(-gamma |x - z|²)
+exponential  exp(-gamma |x - z|)
+sigmoid      tanh(gamma x·z + coef0), which is an inner product for few settings
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from numbers import Real
+from typing import Protocol
+
+import numpy as np
+
+from sealseg.errors import TrainingError
+from sealseg.svm.samples import Array, check_choice
+
+KERNELS = ("linear", "poly", "rbf", "exponential", "sigmoid")
+CHUNK = 1 << 16  # kernel values worked on at once, so that they stay in the processor's cache
+
+
+class InnerProduct(Protocol):
+    """What the solver needs of a kernel."""
+
+    @property
+    def name(self) -> str: ...
+    def against(self, Z: Array) -> Callable[[Array], Array]: ...
+    def diagonal(self, X: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One of KERNELS with its settings."""
+
+    name: str = "linear"
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_choice("kernel", self.name, KERNELS)
+        if not (isinstance(self.gamma, Real) and 0 < float(self.gamma) < np.inf):
+            raise TrainingError(f"gamma is {self.gamma!r}. It must be a number above 0, or 'scale'.")
+        if self.degree < 1 or self.degree % 1 or not np.isfinite(self.coef0):
+            raise TrainingError("degree must be a whole number above 0, and coef0 a finite number.")
+
+    @classmethod
+    def on(cls, X: Array, name: str, gamma: float | str, degree: int = 3, coef0: float = 0.0) -> "Kernel":
+        """Return a kernel for these samples. The gamma "scale" suits its width to their spread."""
+        if gamma == "scale":
+            spread = 1.0 if name == "linear" else float(X.shape[1] * X.var()) or 1.0
+            gamma = spread ** (-0.5 if name == "exponential" else -1)
+        return cls(name, gamma, degree, coef0)  # type: ignore[arg-type]  # any other text is refused
+
+    @property
+    def radial(self) -> bool:
+        return self.name in ("rbf", "exponential")
+
+    @property
+    def mercer(self) -> bool:
+        """Whether every matrix of this kernel is positive semidefinite."""
+        return self.name != "sigmoid" and (self.name != "poly" or self.coef0 >= 0)
+
+    def __call__(self, X: Array, Z: Array) -> Array:
+        """Return the matrix of K(x, z), a row for each x."""
+        return self.against(Z)(X)
+
+    def against(self, Z: Array) -> Callable[[Array], Array]:
+        """Return the function X -> K(X, Z), with the work on Z done once."""
+        if not self.radial:
+            return lambda X: self._of(X @ Z.T)
+        # |x - z|² = |x|² - 2 x·z + |z|² is one matrix product. Far from the origin it would lose its digits.
+        origin = Z[0] if len(Z) else 0.0
+        moved = Z - origin
+        factor = -self.gamma if self.name == "rbf" else self.gamma**2
+        right = factor * np.vstack([-2 * moved.T, np.ones(len(Z)), _squares(moved)])
+
+        def values(X: Array) -> Array:
+            left = np.ones((len(X), len(right)))
+            left[:, -2] = _squares(np.subtract(X, origin, out=left[:, :-2]))
+            return self._of(left @ right)
+
+        return values
+
+    def diagonal(self, X: Array) -> Array:
+        """Return K(x, x) for each x."""
+        return np.ones(len(X)) if self.radial else self._of(_squares(X))
+
+    def _of(self, products: Array) -> Array:
+        """Turn inner products, or scaled squared distances, into kernel values, in place where possible."""
+        if self.name == "linear":
+            return products
+        if self.name == "exponential":
+            np.negative(np.sqrt(np.abs(products, out=products), out=products), out=products)
+        if self.radial:
+            return np.exp(products, out=products)
+        products *= self.gamma
+        products += self.coef0
+        if self.name == "sigmoid":
+            return np.tanh(products, out=products)
+        power = products.copy()
+        for _ in range(int(self.degree) - 1):  # many times faster than pow
+            power *= products
+        return power
+
+
+def weighted_sums(kernel: InnerProduct, X: Array, Z: Array, weights: Array) -> Array:
+    """Return K(X, Z) @ weights without ever holding K(X, Z)."""
+    values, sums = kernel.against(Z), np.empty((len(X), *weights.shape[1:]))
+    for rows in chunks(len(X), len(Z)):
+        sums[rows] = values(X[rows]) @ weights
+    return sums
+
+
+def chunks(rows: int, columns: int) -> Iterator[slice]:
+    """Split the rows of a matrix into runs of about CHUNK values."""
+    step = max(CHUNK // max(columns, 1), 16)
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def _squares(X: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", X, X))
