@@ -1,0 +1,104 @@
+"""The model file: JSON that a person can read, the same bytes for the same model."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sealseg.errors import InputError, SealsegError
+from sealseg.ink.features import RELATIVE, Features
+from sealseg.ink.marks import Lesson
+from sealseg.ink.model import Model
+from sealseg.ink.samples import CLASSES, Samples
+from sealseg.io.outputs import write_output
+from sealseg.io.small import name_of, parse_json, read_small, shown
+from sealseg.svm import DataDescription, Multiclass
+
+FORMAT = 1
+BUILTIN = Path(__file__).parent.parent / "builtin" / "model.json"
+INKS = {ink.name.lower(): ink for ink in CLASSES}
+FIX = "Make one with `sealseg train`."
+
+
+def load_model(source: str | Path = "builtin") -> Model:
+    """Read a model file. `builtin` is the model that comes with sealseg, and `-` is standard input."""
+    if source == "builtin":
+        return _builtin()
+    data = read_small(source, f"It is no model. {FIX}")
+    try:
+        return decode_model(data)
+    except InputError as error:
+        raise InputError(f"{name_of(source)}: {error}") from error
+
+
+def save_model(model: Model, target: str | Path) -> None:
+    """Write a model file, whole or not at all. `-` is standard output."""
+    write_output(target, encode_model(model))
+
+
+@cache
+def _builtin() -> Model:
+    return load_model(BUILTIN)
+
+
+def encode_model(model: Model) -> bytes:
+    samples = model.samples
+    rows = samples.colors if samples.paper is None else np.hstack([samples.colors, samples.paper])
+    document = {
+        "format": FORMAT,
+        "features": model.features.names,
+        "classifier": model.classifier.to_json() | {"classes": [ink.name.lower() for ink in model.classes]},
+        "description": model.description and model.description.to_json(),
+        "lessons": [lesson.to_json() for lesson in model.lessons],
+        "samples": {name: rows[samples.classes == ink].tolist() for name, ink in INKS.items()},
+    }
+    text = json.dumps(document, indent=2)
+    # Innermost lists go on one line each.
+    return re.sub(r"\[([^\[\]{}]*)\]", lambda found: f"[{' '.join(found[1].split())}]", text).encode() + b"\n"
+
+
+def decode_model(data: bytes) -> Model:
+    document = parse_json(data, f"The model is damaged, or is no model. {FIX}")
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError(f"it is not a sealseg model, having no format number. {FIX}")
+    if version > FORMAT:
+        raise InputError(f"the model has the newer format {shown(version)}. Upgrade sealseg to use it.")
+    try:
+        with np.errstate(over="raise", invalid="raise"):
+            return _build(document)
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError, SealsegError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(
+            f"the model is damaged ({' '.join(cause.split())[:100]}). Train it again."
+        ) from error
+
+
+def _build(document: dict[str, Any]) -> Model:
+    names = document["features"]
+    features = Features() if tuple(names) == RELATIVE else Features.named(names)
+    classes = [INKS[name].value for name in document["classifier"]["classes"]]
+    description = document["description"]
+    model = Model(
+        features,
+        Multiclass.from_json(document["classifier"] | {"classes": classes}),
+        _samples(document["samples"], features),
+        None if description is None else DataDescription.from_json(description),
+        tuple(map(Lesson.from_json, document["lessons"])),
+    )
+    # Parts that do not fit together must fail now, and not in the middle of a batch.
+    corners = np.array([[0, 0, 0], [255, 0, 0], [0, 0, 255], [255, 255, 255]], np.uint8)
+    model.evaluate(corners)
+    model.warning(corners[None])
+    return model
+
+
+def _samples(by_name: dict[str, Any], features: Features) -> Samples:
+    channels = features.rgb or "RGB"
+    classes = np.array([ink for name, ink in INKS.items() for _ in by_name[name]], np.uint8)
+    rows = np.array([row for name in INKS for row in by_name[name]], np.uint8)
+    rows = rows.reshape(len(classes), len(channels) if features.rgb else 6)
+    return Samples(rows[:, :3], classes, channels, None if features.rgb else rows[:, 3:])

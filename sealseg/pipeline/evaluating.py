@@ -1,0 +1,77 @@
+"""How well a model does on labeled pages. Only labeled pixels count."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from sealseg.ink.types import Ink, Mask, Rgb
+from sealseg.io.formats import bands
+
+KINDS = (Ink.SEAL, Ink.SIGNATURE)
+RIGHT, MISSED, FALSE, SWAPPED = range(1, 5)
+# From Okabe and Ito's palette for color-blind readers: green, blue, vermilion and pink.
+OUTCOME_COLORS = np.array([(0, 0, 0), (0, 158, 115), (0, 70, 178), (213, 94, 0), (204, 121, 167)], np.uint8)
+FEW_POINTS = 2000  # up to so many labeled pixels are drawn as dots, for single pixels cannot be seen
+
+
+@dataclass(frozen=True)
+class Score:
+    """Counts of one class's pixels. Scores add up over pages."""
+
+    right: int = 0
+    found: int = 0
+    labeled: int = 0
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(self.right + other.right, self.found + other.found, self.labeled + other.labeled)
+
+    @property
+    def precision(self) -> float | None:
+        return self.right / self.found if self.found else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.right / self.labeled if self.labeled else None
+
+    @property
+    def f(self) -> float | None:
+        return 2 * self.right / (self.found + self.labeled) if self.labeled else None
+
+
+def score(mask: Mask, labels: Mask) -> dict[Ink, Score]:
+    """Compare a mask with the labels. A pixel with both inks counts for both classes."""
+    scores = dict.fromkeys(KINDS, Score())
+    for rows in bands(*labels.shape[::-1]):
+        known = labels[rows] != Ink.UNLABELED.value
+        found, true = mask[rows] * known, labels[rows] * known
+        for ink in KINDS:
+            counts = (int(np.count_nonzero(inks & ink.value)) for inks in (found & true, found, true))
+            scores[ink] += Score(*counts)
+    return scores
+
+
+def draw_errors(rgb: Rgb, mask: Mask, labels: Mask) -> Rgb:
+    """Return the page in pale gray, with each labeled pixel in the color of its outcome."""
+    picture = np.empty_like(rgb)
+    for rows in bands(*labels.shape[::-1]):
+        picture[rows] = (rgb[rows, :, 1] // 3 + 170)[..., None]
+        outcomes = _outcomes(mask[rows], labels[rows])
+        marked = outcomes > 0
+        picture[rows][marked] = OUTCOME_COLORS[outcomes[marked]]
+    known = labels != Ink.UNLABELED.value
+    if np.count_nonzero(known) > FEW_POINTS:
+        return picture
+    canvas = Image.fromarray(picture)
+    draw, radius = ImageDraw.Draw(canvas), max(*canvas.size, 600) // 200
+    for (y, x), outcome in zip(np.argwhere(known), _outcomes(mask[known], labels[known]), strict=True):
+        draw.circle((x, y), radius, tuple(OUTCOME_COLORS[outcome or RIGHT].tolist()), "white")
+    return np.asarray(canvas)
+
+
+def _outcomes(mask: Mask, labels: Mask) -> Mask:
+    known = labels != Ink.UNLABELED.value
+    found, true = mask * known, labels * known
+    missed, false = (true & ~found) > 0, (found & ~true) > 0
+    cases = [missed & false, missed, false, true > 0]
+    return np.select(cases, [SWAPPED, MISSED, FALSE, RIGHT]).astype(np.uint8)

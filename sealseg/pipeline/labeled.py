@@ -1,0 +1,128 @@
+"""Pages together with their labels."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sealseg.errors import InputError
+from sealseg.ink.marks import Survey
+from sealseg.ink.model import as_rgb
+from sealseg.ink.samples import Places, Samples, choose
+from sealseg.ink.types import Ink, Mask, Rgb
+from sealseg.io.formats import PageChoice
+from sealseg.io.labels import find_labels, labeled_images, points_path, read_labels
+from sealseg.io.labels.points import mask_of_points
+from sealseg.io.outputs import STDIO
+from sealseg.io.pages import open_pages
+
+File = str | os.PathLike[str]
+Labels = File | Mask | Mapping[str, Any]  # a label file, a mask of Ink values, or points by class
+
+SAMPLES_PER_PAGE = 6000  # more hardly move a boundary in three dimensions
+ALL_PAGES = PageChoice()
+
+
+@dataclass(frozen=True)
+class LabeledPage:
+    survey: Survey
+    labels: Mask
+    name: str = ""  # of its file
+    number: int = 1
+    count: int = 1
+    label_file: str | None = None
+
+    @classmethod
+    def of(cls, page: Rgb, labels: Labels) -> "LabeledPage":
+        rgb = as_rgb(page)
+        return cls(Survey(rgb), _as_mask(labels, rgb))
+
+    @property
+    def rgb(self) -> Rgb:
+        return self.survey.rgb
+
+    def chosen(self, limit: int = SAMPLES_PER_PAGE) -> Places:
+        return choose(self.rgb, self.labels, self.survey.paper.color, limit)
+
+    def samples(self, places: Places | None = None) -> Samples:
+        """Return the samples at some places, by default those that training takes."""
+        places = self.chosen() if places is None else places
+        return Samples.at(places, self.rgb, self.labels, self.survey.paper.color)
+
+
+def labeled_pages(
+    images: Sequence[File] = (),
+    labels: Labels | None = None,
+    pages: PageChoice = ALL_PAGES,
+    *,
+    required: bool = True,
+) -> Iterator[LabeledPage]:
+    """Yield the pages that have labels, one at a time. A folder stands for its labeled images.
+
+    With no images, that is the current folder. Labels come from `labels`, which is for one page, or else
+    from the file beside the image. Unless they are `required`, a file without any gives all its pages.
+    """
+    paths = image_paths(images)
+    if labels is not None and len(paths) > 1:
+        raise InputError(
+            f"{_title(labels)}: these labels are for one image, but there are {len(paths)}. "
+            "Name one image, or put each one's labels beside it."
+        )
+    for path in paths:
+        with open_pages(path) as file:
+            numbers = pages.numbers(file.count, file.name)
+            if labels is not None and len(numbers) > 1:
+                raise InputError(
+                    f"{_title(labels)}: these labels are for one page, but {path} has {file.count}. "
+                    "Choose it with --pages."
+                )
+            found = {n: find_labels(path, n, file.count) if labels is None else labels for n in numbers}
+            labeled = [number for number in numbers if found[number] is not None]
+            if required and not labeled:
+                raise InputError(
+                    f"{path}: it has no labels, such as {points_path(path, numbers[0], file.count).name} "
+                    "beside it. Make them with `sealseg label`, or name them with --labels."
+                )
+            for number in labeled or numbers:
+                rgb, source = file.page(number).rgb, found[number]
+                label_file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+                mask = _as_mask({} if source is None else source, rgb)
+                yield LabeledPage(Survey(rgb), mask, file.name, number, file.count, label_file)
+
+
+def image_paths(images: Sequence[File]) -> list[Path]:
+    """Put each folder's labeled images in its place."""
+    paths = []
+    for path in map(Path, images or ["."]):
+        if str(path) == STDIO or not path.is_dir():
+            paths.append(path)
+            continue
+        labeled = labeled_images(path)
+        if not labeled:
+            raise InputError(
+                f"{path.resolve()}: no image in this folder has labels. "
+                "Name an image, or label one with `sealseg label`."
+            )
+        paths += labeled
+    return paths
+
+
+def _as_mask(labels: Labels, rgb: Rgb) -> Mask:
+    if isinstance(labels, str | os.PathLike):
+        return read_labels(os.fspath(labels), rgb)
+    if isinstance(labels, Mapping):
+        return mask_of_points(labels, rgb.shape[:2])
+    mask = np.asarray(labels)
+    if mask.shape != rgb.shape[:2] or mask.dtype.kind not in "biu" or not np.isin(mask, list(Ink)).all():
+        raise InputError(
+            f"The labels are an array of {mask.dtype} with the shape {mask.shape}. Give one of the shape "
+            f"{rgb.shape[:2]} that holds 0 background, 1 seal, 2 signature, 3 both or 255 unlabeled."
+        )
+    return mask.astype(np.uint8, copy=False)
+
+
+def _title(labels: Labels) -> str:
+    return os.fspath(labels) if isinstance(labels, str | os.PathLike) else "labels"
