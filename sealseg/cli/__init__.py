@@ -1,5 +1,6 @@
 """The `sealseg` command: loads one subcommand, and turns its errors into a line and an exit status."""
 
+import errno
 import logging
 import os
 import sys
@@ -51,16 +52,21 @@ class _Commands(click.Group):
             log.error("%s", error)
             ctx.exit(Status.BAD_FILE)
         except BrokenPipeError:  # as after `| head`
-            abandon_stdout()
+            pass
         except (KeyboardInterrupt, click.Abort):
             log.info("Interrupted.")
             ctx.exit(Status.INTERRUPTED)
         except MemoryError:
             log.error("Out of memory. Use smaller pages or fewer samples.")
             ctx.exit(Status.BAD_FILE)
-        except Exception:
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                log.error("The output cannot be written (%s). Make room for it.", error.strerror)
+                ctx.exit(Status.BAD_FILE)
             log.exception("Internal error. Please report it, with the lines below.")
             ctx.exit(Status.INTERNAL_ERROR)
+        finally:
+            _release_stdout()
 
 
 class _Messages(logging.Handler):
@@ -81,9 +87,12 @@ def _prepare_process() -> None:
     log.setLevel(logging.INFO)
 
 
-def abandon_stdout() -> None:
+def _release_stdout() -> None:
     """Keep Python from failing once more, when it flushes a closed or full stdout on its way out."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Commands, name="sealseg", context_settings={"help_option_names": ["-h", "--help"]})

@@ -4,9 +4,8 @@ import logging
 import os
 import re
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -46,18 +45,13 @@ def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> Box
     raise click.BadParameter("give the left, top, right and bottom edge in pixels, as in 900,400,1600,700")
 
 
-@dataclass(frozen=True)
-class Words:
-    """An option's callback that reads a list such as `seal,signature`."""
+class Words(NamedTuple):
+    """The callback of an option that may be repeated and takes a list such as `seal,signature`."""
 
     allowed: tuple[str, ...]
 
-    def __call__(self, ctx: click.Context, param: click.Parameter, text: Any) -> tuple[str, ...]:
-        if not text:
-            return ()
-        words = {
-            word.strip().lower() for word in ",".join([text] if isinstance(text, str) else text).split(",")
-        }
+    def __call__(self, ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> tuple[str, ...]:
+        words = {word.strip().lower() for text in lists for word in text.split(",")}
         if unknown := words.difference(self.allowed):
             raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(self.allowed)}.")
         return tuple(word for word in self.allowed if word in words)

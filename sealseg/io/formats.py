@@ -68,12 +68,16 @@ class PageChoice:
 
     spans: tuple[tuple[int, int | None], ...] = ((1, None),)
 
+    @property
+    def first(self) -> int:
+        return min(first for first, _ in self.spans)
+
     def numbers(self, count: int, name: str) -> list[int]:
         """Return the chosen pages of a file, in order. A span stops at the file's end."""
         spans = (range(first, min(last or count, count) + 1) for first, last in self.spans)
         if numbers := sorted(set().union(*spans)):
             return numbers
-        raise no_such_page(name, min(first for first, _ in self.spans), count)
+        raise no_such_page(name, self.first, count)
 
 
 class Decoder(Protocol):

@@ -17,15 +17,11 @@ STDIO = "-"  # in place of a path: standard input or output
 def open_output(target: str | Path) -> Iterator[BinaryIO]:
     """Give a seekable file whose bytes reach `target` only if the block ends without an error.
 
-    Missing folders are made. `-` is standard output.
+    `-` is standard output.
     """
-    try:
-        with _spooled(target) if is_stream(target) else _replacing(Path(target).resolve()) as file:
-            yield file
-    except BrokenPipeError:
-        raise  # the reader has had enough, which is nobody's error
-    except OSError as error:
-        raise unwritable(target, error) from error
+    opened = _spooled(target) if is_stream(target) else _replacing(Path(os.path.realpath(target)))
+    with _explained(target), opened as file:
+        yield file
 
 
 def write_output(target: str | Path, data: bytes) -> None:
@@ -33,12 +29,16 @@ def write_output(target: str | Path, data: bytes) -> None:
         file.write(data)
 
 
-def unwritable(target: str | Path, error: OSError) -> OutputError:
-    name = "standard output" if str(target) == STDIO else target
-    return OutputError(
-        f"{name}: cannot be written ({error.strerror or error}). "
-        "Choose a file in a folder that you may write to and that has room."
-    )
+def print_output(data: bytes) -> None:
+    """Write to standard output at once."""
+    with _explained(STDIO):
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+
+
+def make_folder(folder: Path) -> None:
+    with _explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)
 
 
 def refuse_to_replace(target: str | Path, inputs: Iterable[str | Path]) -> None:
@@ -52,9 +52,28 @@ def refuse_to_replace(target: str | Path, inputs: Iterable[str | Path]) -> None:
 
 
 def is_stream(target: str | Path) -> bool:
-    """Tell standard output, pipes and devices, which must be written to and never replaced."""
-    path = Path(target)
-    return str(target) == STDIO or path.is_fifo() or path.is_char_device()
+    """Tell `-`, pipes and devices, which can be read only once and must never be replaced."""
+    if str(target) == STDIO:
+        return True
+    try:
+        mode = Path(target).stat().st_mode
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
+
+
+@contextmanager
+def _explained(target: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # the reader has had enough, which is nobody's error
+    except OSError as error:
+        name = "standard output" if str(target) == STDIO else target
+        raise OutputError(
+            f"{name}: cannot be written ({error.strerror or error}). "
+            "Check that the folder exists, has room and lets you write."
+        ) from error
 
 
 @contextmanager
@@ -75,7 +94,6 @@ def _spooled(target: str | Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".sealseg-{os.urandom(6).hex()}.part")
     try:
         with _open_draft(draft) as file:
@@ -84,7 +102,8 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
             draft.chmod(stat.S_IMODE(path.stat().st_mode))  # a private file stays private
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 @contextmanager

@@ -1,0 +1,154 @@
+"""Where each result goes, so that it replaces no input, no labels and no other result."""
+
+# Paths are strings, as in `inputs`.
+# ruff: noqa: PTH116, PTH118, PTH119, PTH120, PTH122
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from sealseg.batch.inputs import Input, Inputs
+from sealseg.errors import OutputError
+from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, extension_of
+from sealseg.io.outputs import is_stream
+
+Role = Literal["overlay", "mask", "clean", "flat", "cutout"]
+
+_PNG_ROLES = ("mask", "cutout")
+_LABELS = re.compile(r"\.(labels|seal|signature)\.png$", re.IGNORECASE)
+_CUTOUT = re.compile(r"\.(seal|signature)-\d+\.png$")
+_PAGE = re.compile(r"\.p\d+$")
+
+
+class Output(NamedTuple):
+    """One kind of result that the user asked for. With neither file nor folder it goes beside the input."""
+
+    role: Role
+    file: str | None = None
+    folder: str | None = None
+
+    def format_for(self, format: str) -> str:
+        """Return the format of an input's result, when no name picks one."""
+        lossy = self.role == "clean" and format == "JPEG"  # compressing again would touch every pixel
+        return "PNG" if lossy or self.role in _PNG_ROLES else format
+
+
+class Target(NamedTuple):
+    """Where one kind of result of one file goes. A page's number goes between head and tail."""
+
+    head: str
+    tail: str
+    format: str
+    per_page: bool = False
+    is_document: bool = False  # all pages go into this one file
+    makes_folder: bool = False
+
+    def of_page(self, number: int) -> str:
+        return f"{self.head}.p{number}{self.tail}" if self.per_page else self.head + self.tail
+
+
+class Namer:
+    """Names the outputs of one batch. Names depend only on the inputs, so a second run gives the same."""
+
+    def __init__(self, inputs: Inputs, outputs: Sequence[Output]) -> None:
+        self._root, self._outputs = inputs.root, outputs
+        self._renamed = self._settle_clashes(inputs.files)
+        self._inputs = {_identity(file.path) for file in inputs.files} - {None}
+        self._cutouts = {
+            _CUTOUT.sub("", os.path.realpath(f.path)) for f in inputs.files if _CUTOUT.search(f.path)
+        }
+
+    def targets(self, file: Input, format: str, count: int, numbers: Sequence[int]) -> dict[Role, Target]:
+        """Place the results of a file of `count` pages, of which `numbers` are chosen."""
+        targets = {}
+        for output in self._outputs:
+            target = _given(output, format) if output.file else self._derived(output, file, format)
+            if target.format in DOCUMENT_FORMATS and (count > 1 or "PDF" in (format, target.format)):
+                target = target._replace(is_document=True)
+            elif (len(numbers) if output.file else count) > 1:
+                target = target._replace(per_page=True)
+            if target.per_page and output.file and is_stream(output.file):
+                raise OutputError(
+                    f"{file.name}: one {target.format} stream cannot hold {len(numbers)} pages. "
+                    "Name a file, or choose one page with --pages."
+                )
+            for name in {target.of_page(number) for number in numbers}:
+                self._protect(name, output.role)
+            targets[output.role] = target
+        return targets
+
+    def _derived(self, output: Output, file: Input, format: str) -> Target:
+        stem, extension = _split(file.path)
+        named = FORMATS.get(extension.lower(), format)
+        format = output.format_for(named)
+        if output.folder is None:
+            folder = "" if is_stream(file.name) else os.path.dirname(file.name)
+        else:
+            folder = str(Path(output.folder, os.path.relpath(os.path.dirname(file.path), self._root)))
+        head = os.path.join(folder, self._renamed.get(file.path, stem))
+        extension = extension if extension and format == named else extension_of(format)
+        tail = "" if output.role == "cutout" else f".{output.role}{extension}"
+        return Target(head, tail, format, makes_folder=output.folder is not None)
+
+    def _settle_clashes(self, files: Sequence[Input]) -> dict[str, str]:
+        """Let files whose results would share a name keep their extension, as in a.jpg.clean.png."""
+        claims = Counter(claim for file in files for claim in self._claims(file))
+        taken = {stem for stem, _ in claims}
+        renamed = {}
+        for file in files:
+            mine = self._claims(file)
+            pages = ((_PAGE.sub("", stem), format) for stem, format in mine if _PAGE.search(stem))
+            if any(claims[claim] > 1 for claim in mine) or any(claim in claims for claim in pages):
+                path = os.path.normpath(file.path)
+                while path.casefold() in taken:  # some file systems ignore case
+                    path += "_"
+                taken.add(path.casefold())
+                renamed[file.path] = os.path.basename(path)
+        return renamed
+
+    def _claims(self, file: Input) -> set[tuple[str, str]]:
+        """Return the stem and format of each result that a file may get."""
+        stem, extension = _split(file.path)
+        stem = os.path.normpath(os.path.join(os.path.dirname(file.path), stem)).casefold()
+        formats: Iterable[str] = [FORMATS[extension.lower()]] if extension else FORMATS.values()
+        return {(stem, output.format_for(format)) for output in self._outputs for format in formats}
+
+    def _protect(self, name: str, role: Role) -> None:
+        if role == "cutout":
+            if self._cutouts and os.path.realpath(name) in self._cutouts:
+                raise OutputError(
+                    f"{name}: its cut-outs would replace an input. Choose another folder with -o."
+                )
+        elif not is_stream(name) and (identity := _identity(name)):
+            if identity in self._inputs:
+                raise OutputError(
+                    f"{name}: the output would replace an input. Choose another name or folder."
+                )
+            if _LABELS.search(name):
+                raise OutputError(f"{name}: the output would replace a label file. Choose another name.")
+
+
+def _given(output: Output, format: str) -> Target:
+    name = str(output.file)
+    extension = _split(name)[1]
+    tail = labels[0] if (labels := _LABELS.search(name)) else extension
+    return Target(name.removesuffix(tail), tail, FORMATS.get(extension.lower()) or output.format_for(format))
+
+
+def _split(path: str) -> tuple[str, str]:
+    """Return a file's stem and extension. Only that of an image counts: scan.001 has none."""
+    name = os.path.basename(path)
+    stem, extension = os.path.splitext(name)
+    return (stem, extension) if extension.lower() in FORMATS else (name, "")
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    """Return what is the same under all of a file's names, or None if there is no such file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

@@ -1,0 +1,149 @@
+"""What a worker does: open a file, run the job on one page, and write what comes of it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from sealseg.batch.inputs import Input
+from sealseg.batch.targets import Role, Target
+from sealseg.errors import SealsegError
+from sealseg.ink.types import Rgb
+from sealseg.io.images import write_picture
+from sealseg.io.outputs import STDIO, make_folder, open_output
+from sealseg.io.pages import Page, open_pages
+from sealseg.io.reports import PageReport
+
+if TYPE_CHECKING:
+    from sealseg.io.documents import Sheet
+
+
+class BatchError(SealsegError):
+    """The whole batch cannot go on."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """One page to work on."""
+
+    file: Input
+    number: int
+    count: int
+    targets: dict[Role, Target]
+    folder: Path  # that the targets are relative to; a Dask worker's own is another
+    key: bytes = b""  # of this page in the journal
+
+    def failed(self, error: BaseException) -> PageReport:
+        report = PageReport(self.file.name, self.number, self.count)
+        if isinstance(error, SealsegError):
+            report.error = str(error)
+        elif isinstance(error, MemoryError):
+            report.error = (
+                f"{report.title}: it does not fit in memory. Use fewer --jobs or a lower resolution."
+            )
+        else:
+            import traceback
+
+            report.error = f"{report.title}: internal error ({type(error).__name__}). Please report it."
+            report.traceback = "".join(traceback.format_exception(error))
+        return report
+
+
+class Result:
+    """What a job fills in for a page: its files, its report, and its sheet if the output is a document."""
+
+    def __init__(self, task: Task, report: PageReport, recalled: bool = False) -> None:
+        self.task, self.report = task, report
+        self.sheet: Sheet | None = None
+        self.recalled = recalled  # from the journal of an earlier run
+
+    @contextmanager
+    def open(self, role: Role, ending: str = "") -> Iterator[BinaryIO]:
+        target = self.task.targets[role]
+        name = target.of_page(self.task.number) + ending
+        with open_target(name, target, self.task.folder) as file:
+            yield file
+        self.report.written.append(name)
+
+    def save(self, role: Role, page: Page, picture: Rgb, note: str | None = None) -> None:
+        """Write a picture that stands for the page."""
+        target = self.task.targets[role]
+        if target.is_document:
+            from sealseg.io.documents import make_sheet
+
+            self.sheet = make_sheet(Path(self.task.file.path), page, picture, target.format)
+        else:
+            with self.open(role) as file:
+                write_picture(file, picture, target.format, page.dpi, jpeg=page.jpeg, note=note)
+
+
+Job = Callable[[Page, Result], None]
+
+
+@contextmanager
+def open_target(name: str, target: Target, folder: Path) -> Iterator[BinaryIO]:
+    path = name if name == STDIO or folder == Path.cwd() else folder / name
+    if target.makes_folder:
+        make_folder(Path(path).parent)
+    with open_output(path) as file:
+        yield file
+
+
+def look_into(file: Input) -> tuple[str, int] | Exception:
+    """Return a file's format and number of pages. Even this may crash a decoder, so workers do it."""
+    try:
+        with open_pages(file.path, file.name) as pages:
+            return pages.format, pages.count
+    except SealsegError as error:
+        return error
+
+
+def run_task(job: Job, task: Task) -> Result:
+    """Work on one page. Whatever goes wrong costs only that page."""
+    try:
+        page = _reader.read(task)
+        result = Result(task, PageReport(task.file.name, task.number, task.count, page.size))
+        job(page, result)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        return Result(task, task.failed(error))
+    return result
+
+
+class _Reader(threading.local):
+    """Keeps a long file open between its pages, because finding a TIFF's pages means walking all of them."""
+
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+        self._version: object = None
+
+    def read(self, task: Task) -> Page:
+        version = (task.file, version_of(task.file.path))
+        if version != self._version:
+            self._close()
+            self._pages = self._stack.enter_context(open_pages(task.file.path, task.file.name))
+            self._version = version
+        try:
+            return self._pages.page(task.number)
+        finally:
+            if task.number == task.count:
+                self._close()
+
+    def _close(self) -> None:
+        self._version = None
+        self._stack.close()
+
+
+_reader = _Reader()
+
+
+def version_of(path: str) -> list[int] | None:
+    """Return what changes when a file does, or None if it is gone."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return [status.st_size, status.st_mtime_ns]

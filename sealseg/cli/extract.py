@@ -1,0 +1,31 @@
+"""`sealseg extract`."""
+
+from typing import Any
+
+import click
+
+from sealseg.batch.jobs import Extract
+from sealseg.cli.batches import Request, batch_options, kind_option, report_option
+from sealseg.cli.options import PATH, model_option, region_option
+from sealseg.ink.types import Box
+from sealseg.pipeline.removing import KINDS
+
+
+@click.command()
+@click.option(
+    "-o", "--output", type=PATH, metavar="FOLDER", help="Where the cut-outs go. Default: beside IMAGE."
+)
+@model_option
+@region_option
+@kind_option(KINDS, default=",".join(KINDS))
+@report_option
+@batch_options
+def extract(output: str | None, region: Box | None, kinds: tuple[str, ...], **options: Any) -> None:
+    """Cut out each mark, without the print across it.
+
+    Writes transparent PNGs named NAME.seal-1.png, NAME.signature-1.png and so on, and prints their paths.
+    """
+    request = Request(**options)
+    outputs = request.check({"-o": request.output("cutout", output)})
+    search, model = request.search(region)
+    request.run(Extract(search, kinds), outputs, model)
