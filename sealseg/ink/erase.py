@@ -1,0 +1,84 @@
+"""Marks taken off a page, or lifted from it. Only the pixels around a mark are touched."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sealseg.ink.planes import blur, quantile, spread
+from sealseg.ink.tones import TO_YCC, Tones, to_bytes
+from sealseg.ink.types import Bits, Box, Color, Mark, Rgb
+from sealseg.ink.unmix import Removed, unmix
+
+MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
+LIKE = np.cos(np.radians(45))  # hues closer than this are not trusted to unmixing
+
+
+def surroundings(mark: Mark, page: Box) -> Box:
+    """Return the box that work on a mark stays in. It starts on even pixels, as JPEG's color does."""
+    box = mark.box.grown(MARGIN)
+    return box._replace(x0=box.x0 & ~1, y0=box.y0 & ~1) & page
+
+
+def erase(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> Removed:
+    """Take a mark off the page, in place, and leave the spared marks whole."""
+    box = surroundings(mark, Box.whole(rgb))
+    before, ink = rgb[box.slices], ink_in(box, mark)
+    if not ink.any():
+        return "no"
+    after, removed = unmix(before, ink)
+    for other in spared:
+        if (other.box & box).area and _alike(mark.color, other.color):
+            theirs = ink_in(box, other)
+            alone = spread(theirs, 1) & ~spread(ink, 1) | theirs
+            after[alone] = before[alone]
+            shared = theirs & ink
+            after[shared] = np.maximum(before[shared], np.array(other.color, np.uint8))
+    rgb[box.slices] = after
+    return removed
+
+
+def lift(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> tuple[Box, Rgb]:
+    """Return a box around a mark, and the mark's ink in it as RGBA, without the print that crosses it."""
+    around = surroundings(mark, Box.whole(rgb))
+    box = mark.box.grown(4) & around
+    ink = ink_in(around, mark)
+    tones = Tones.of(rgb[around.slices], ink)
+    under, _ = unmix(rgb[around.slices], ink)
+    paper = tones.sharp(tones.paper_luma)
+    left = np.minimum(under @ TO_YCC[0] + 1, paper) if tones.colored else paper
+    taken = (1 - tones.luma / left).clip(0, 1)
+
+    # Print and pens hide the ink. There it is taken from the nearest places that show it.
+    shown = ((left / paper - 0.5) / 0.4).clip(0, 1)
+    for other in spared:
+        if (other.box & around).area:
+            shown[spread(ink_in(around, other), 1)] = 0
+    sums = np.stack([taken * shown, shown + 1e-6])
+    for _ in range(4):
+        sums = blur(sums, 1 / 3)
+    taken = (shown * taken + (1 - shown) * sums[0] / sums[1]) * spread(ink, 3 if tones.colored else 1)
+
+    dense = max(quantile(taken[ink], 0.9), 0.05)
+    solid = ink & (shown == 1) & (taken >= 0.9 * dense)
+    rgba = np.empty((*ink.shape, 4), np.uint8)
+    rgba[..., :3] = _on_white(rgb[around.slices][solid], tones) if solid.any() else mark.color
+    rgba[..., 3] = to_bytes((taken / dense - 0.06) * (255 / 0.94))  # the paper's grain is no ink
+    return box, rgba[box.inside(around).slices]
+
+
+def ink_in(box: Box, mark: Mark) -> Bits:
+    """Return the mark's pixels within a box of the page."""
+    bits, both = np.zeros((box.height, box.width), bool), box & mark.box
+    bits[both.inside(box).slices] = mark.ink[both.inside(mark.box).slices]
+    return bits
+
+
+def _on_white(colors: Rgb, tones: Tones) -> Rgb:
+    """Return the color that these pixels' ink would have on white paper."""
+    return to_bytes(255 * colors.mean(axis=0, dtype=np.float32) / tones.paper.mean(axis=(1, 2)))
+
+
+def _alike(one: Color, other: Color) -> bool:
+    """Tell whether two inks have the same hue, or the first has none."""
+    first, second = (TO_YCC[1:] @ color for color in (one, other))
+    return bool(first @ second >= LIKE * np.hypot(*first) * np.hypot(*second) or np.hypot(*first) < 15)

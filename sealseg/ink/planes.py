@@ -1,0 +1,55 @@
+"""Small filters for planes of pixels. SciPy has them too, but importing it takes longer than a page."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from sealseg.ink.types import Floats
+
+Value = TypeVar("Value", np.bool_, np.float32)
+
+
+def blur(planes: Floats, side: float = 0.25) -> Floats:
+    """Give each of a pixel's two neighbors the weight `side`, down and then across."""
+    for _ in range(2):
+        weighted = planes * np.float32(side)
+        planes = planes * np.float32(1 - 2 * side)
+        planes[..., 1:, :] += weighted[..., :-1, :]
+        planes[..., :-1, :] += weighted[..., 1:, :]
+        planes[..., 0, :] += weighted[..., 0, :]
+        planes[..., -1, :] += weighted[..., -1, :]
+        planes = planes.swapaxes(-1, -2)
+    return planes
+
+
+def spread(plane: NDArray[Value], down: int, across: int | None = None) -> NDArray[Value]:
+    """Return the largest value within some rows and columns of each pixel: a dilation."""
+    plane = plane.copy()
+    for lines, reach in ((plane, down), (plane.T, down if across is None else across)):
+        done = 0
+        while done < reach:
+            step = min(done + 1, reach - done)
+            np.maximum(lines[step:], lines[:-step], out=lines[step:])
+            np.maximum(lines[:-step], lines[step:], out=lines[:-step])
+            done += step
+    return plane
+
+
+def shrink(plane: Floats, factor: int) -> Floats:
+    """Return the mean of each square of pixels."""
+    return np.asarray(Image.fromarray(plane).reduce(factor))
+
+
+def enlarge(plane: Floats | NDArray[np.uint8], factor: int, size: tuple[int, ...]) -> Image.Image:
+    """Undo `shrink`, smoothly, giving a picture of this width and height."""
+    width, height = size
+    covered = (0, 0, width / factor, height / factor)
+    return Image.fromarray(plane).resize((width, height), Image.Resampling.BILINEAR, covered)
+
+
+def quantile(values: NDArray[np.floating], share: float) -> float:
+    """Return the value that this share lie below, judged from a few thousand; 0 if there are none."""
+    some = np.sort(values[:: len(values) // 4096 + 1])
+    return float(some[int(share * (len(some) - 1))]) if len(some) else 0.0
