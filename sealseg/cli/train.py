@@ -148,11 +148,15 @@ def train(
     protect_labels(output, [*images, *examples.files])
     model = examples.fit(settings)
     save_model(model, output)
-    for name, machine, errors, samples in examples.summarize(model):
+    for svm in examples.summarize(model):
         click.echo(
-            f"{name}: margin {machine.margin:.4g}, {len(machine.vectors)} support vectors, "
-            f"{errors} training errors in {samples} samples",
+            f"{svm.name}: margin {svm.margin}, {len(svm.machine.vectors)} support vectors, "
+            f"{svm.errors} training errors in {svm.samples} samples",
             err=output == STDIO,
+        )
+    for ink in model.unlearned():
+        log.warning(
+            "No sample comes out as %s by its color. Check the labels, or raise -C.", ink.name.lower()
         )
     if output != STDIO:
         log.info("Wrote %s", output)

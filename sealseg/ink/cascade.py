@@ -51,6 +51,11 @@ class Summary(NamedTuple):
     errors: int
     samples: int
 
+    @property
+    def margin(self) -> str:
+        # Where color does not tell the classes apart, w is zero but for rounding.
+        return f"{self.machine.margin:.4g}" if self.machine.margin < 1e4 else "inf"
+
 
 def check_classes(samples: Samples) -> None:
     present = [ink for ink in CLASSES if (samples.classes == ink).any()]

@@ -48,6 +48,11 @@ class Model:
         """Ask the SVMs, not the table, about n x 3 colors. For relative features, these are balanced ones."""
         return _evaluate(self.features, self.classifier, colors)
 
+    def unlearned(self) -> list[Ink]:
+        """Return the classes that were taught, but that the SVMs give to none of their own samples."""
+        right = self.classifier.predict(self.features.of(self.samples)) == self.samples.classes
+        return [ink for ink in self.classes if not right[self.samples.classes == ink].any()]
+
     def warning(self, rgb: Rgb) -> str | None:
         """Say so if a page has much ink unlike anything that this model was taught."""
         if self.description is None:

@@ -14,7 +14,7 @@ Places = NDArray[np.intp]  # positions in a flattened page, or rows of samples
 
 CLASSES = (Ink.SEAL, Ink.SIGNATURE, Ink.BACKGROUND)  # in the cascade's order
 POOL = 200_000  # pixels of a class to choose from; listing all of a page would take 8 bytes a pixel
-FAINTEST_INK = 0.2  # the share of a channel's light that ink takes; security patterns and noise take less
+FAINTEST_INK = 5  # ink takes at least a fifth of a channel's light; security patterns and noise take less
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +87,8 @@ def spread(total: int, limit: int) -> Places:
     return np.asarray(edges[:-1] + (offsets * np.diff(edges)).astype(np.intp))
 
 
-def is_ink(colors: Colors, paper: Floats) -> Bits:
-    darker = colors < (1 - FAINTEST_INK) * paper
+def is_ink(colors: Colors, paper: Floats | Colors) -> Bits:
+    darker = colors < paper - paper // FAINTEST_INK
     return np.asarray(darker[..., 0] | darker[..., 1] | darker[..., 2])
 
 

@@ -82,16 +82,16 @@ def _parse_table(names: list[str], lines: Iterator[tuple[int, list[str]]]) -> Sa
     if repeated := [name for name in (label, *channels, *paper) if names.count(name) > 1]:
         raise InputError(f"the column {repeated[0]!r} appears twice. Remove one of the two.")
     class_at, numbers_at = names.index(label), [names.index(name) for name in channels + paper]
-    table = bytearray()
+    table, last = bytearray(), max(class_at, *numbers_at)
     for number, cells in lines:
         try:
             if not "".join(cells).strip():
                 continue
-            if len(cells) <= max(numbers_at) or "".join(cells[len(names) :]).strip():
+            if len(cells) <= last or "".join(cells[len(names) :]).strip():
                 raise InputError(
                     f"it has {len(cells)} cells, and the header {len(names)}. Repair or remove it."
                 )
-            word = cells[class_at].strip().lower() if class_at < len(cells) else ""
+            word = cells[class_at].strip().lower()
             if word not in ("", "both", label):  # the header comes again where two outputs were joined
                 table.extend([class_named(word), *(_byte(cells[at]) for at in numbers_at)])
         except InputError as error:

@@ -13,7 +13,7 @@ from sealseg.ink.marks import Survey
 from sealseg.ink.model import as_rgb
 from sealseg.ink.samples import Places, Samples, choose
 from sealseg.ink.types import Ink, Mask, Rgb
-from sealseg.io.formats import PageChoice
+from sealseg.io.formats import Dpi, PageChoice
 from sealseg.io.labels import find_labels, labeled_images, points_path, read_labels
 from sealseg.io.labels.points import mask_of_points
 from sealseg.io.outputs import STDIO
@@ -34,6 +34,7 @@ class LabeledPage:
     number: int = 1
     count: int = 1
     label_file: str | None = None
+    dpi: Dpi | None = None
 
     @classmethod
     def of(cls, page: Rgb, labels: Labels) -> "LabeledPage":
@@ -87,10 +88,10 @@ def labeled_pages(
                     "beside it. Make them with `sealseg label`, or name them with --labels."
                 )
             for number in labeled or numbers:
-                rgb, source = file.page(number).rgb, found[number]
+                page, source = file.page(number), found[number]
                 label_file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-                mask = _as_mask({} if source is None else source, rgb)
-                yield LabeledPage(Survey(rgb), mask, file.name, number, file.count, label_file)
+                mask = _as_mask({} if source is None else source, page.rgb)
+                yield LabeledPage(Survey(page.rgb), mask, file.name, number, file.count, label_file, page.dpi)
 
 
 def image_paths(images: Sequence[File]) -> list[Path]:

@@ -66,7 +66,7 @@ def labeled_images(folder: Path) -> list[Path]:
     files = sorted(folder.glob("*"))
     pages = (re.fullmatch(r"(.+)\.p\d+\.(labels\.png|(labels\.)?json)", file.name) for file in files)
     paged = {match[1] for match in pages if match}
-    formats = {file: FORMATS.get(file.suffix.lower()) for file in files}
+    formats = {file: FORMATS.get(file.suffix.lower()) for file in files if not file.stem.endswith(".labels")}
     return [
         file
         for file, format in formats.items()

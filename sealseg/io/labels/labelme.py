@@ -48,7 +48,7 @@ def draw_shapes(document: dict[str, Any], rgb: Rgb) -> Mask:
     areas, points = _parse(document["shapes"], page)
     complete = areas and Ink.BACKGROUND not in {*points.values(), *(area.ink for area in areas)}
     labels = np.full(rgb.shape[:2], Ink.BACKGROUND if complete else Ink.UNLABELED, np.uint8)
-    paper = Paper.of(rgb).color
+    paper = Paper.of(rgb)
     # Marks go on top of background, and seals first: a signature's area often takes in part of one.
     for area in sorted(areas, key=lambda area: area.ink):
         box = area.box & page
@@ -56,7 +56,7 @@ def draw_shapes(document: dict[str, Any], rgb: Rgb) -> Mask:
         if area.ink != Ink.BACKGROUND:
             inside &= (window == Ink.BACKGROUND) | (window == Ink.UNLABELED)
             window[inside] = Ink.UNLABELED
-            inside[inside] = marks_own(rgb[box.slices][inside], paper)
+            inside = marks_own(area.ink, rgb, paper, box, inside)
         window[inside] = area.ink
     return paint_points(points, labels)
 

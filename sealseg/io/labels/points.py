@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from math import floor, isfinite
+from math import floor, isfinite, nan
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -22,7 +23,7 @@ NAMES = {
 
 
 def class_named(name: object) -> Ink:
-    ink = NAMES.get(str(name).strip().lower())
+    ink = NAMES.get(normalize("NFKC", str(name)).strip().lower())  # Chinese keyboards type full-width letters
     if ink is None:
         raise InputError(f"the class {shown(name)} is unknown. Use seal, signature or background.")
     return ink
@@ -57,7 +58,7 @@ def add_point(points: Points, pair: object, ink: Ink, shape: tuple[int, ...]) ->
 
 def coordinates(pair: Any) -> tuple[float, float]:
     try:
-        x, y = (float(value) for value in pair if not isinstance(value, bool))
+        x, y = (nan if isinstance(value, bool) else float(value) for value in pair)
         if isfinite(x) and isfinite(y) and not isinstance(pair, str | Mapping):
             return x, y
     except (TypeError, ValueError, OverflowError):

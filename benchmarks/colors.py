@@ -1,0 +1,72 @@
+"""The color table beside OpenCV and scikit-learn, and each kernel and strategy beside the linear cascade."""
+
+from dataclasses import replace
+from functools import partial
+from statistics import median
+
+import cv2
+import numpy as np
+from sklearn.svm import SVC
+
+import sealseg
+from benchmarks import harness
+from benchmarks.harness import SEALSEG, Bench, duration, faster, row, seconds, within
+from sealseg.ink.cascade import Settings
+from sealseg.ink.model import Model
+from sealseg.ink.types import Rgb
+from sealseg.pipeline.labeled import LabeledPage
+from sealseg.pipeline.training import fit
+from sealseg.svm import KERNELS, STRATEGIES
+
+POINTS = 20
+WARM_UP, TIMED = 10, 5  # pages; each timed one is new to the table, and brings its own new colors
+PEER_STEP = 40  # scikit-learn gets every 40th row: its time is proportional to the pixels
+
+
+def run(bench: Bench) -> None:
+    pages = [bench.page(index) for index in range(WARM_UP + TIMED)]
+    taught = LabeledPage.of(*bench.labeled_page(0))
+    samples, raw = taught.samples(taught.chosen(POINTS)), Settings(rgb="R,G,B")
+
+    recipe = median(seconds(partial(hue_recipe, page)) for page in pages[WARM_UP:])
+    peer = SVC(kernel="rbf", C=raw.C).fit(samples.colors / 255, samples.classes)
+    rows = pages[-1][::PEER_STEP].reshape(-1, 3) / 255
+    predict = seconds(lambda: peer.predict(rows), 3) * pages[-1].size / rows.size
+
+    for name, settings in {"linear": raw, "RBF": replace(raw, kernel="rbf"), "default": Settings()}.items():
+        model = fit(samples, settings)
+        row(f"`classify_colors`, {name}, first page", duration(once(model, pages[0])))
+        warm, work = each_new_page(model, pages), f"`classify_colors`, {name}, each new page"
+        if settings.rgb:
+            faster(work, warm, "OpenCV hue recipe", recipe, 2)
+            faster(work, warm, "scikit-learn RBF", predict, 500)
+        else:
+            row(f"{work}, with finding the paper", duration(warm))
+
+    sealseg.save_model(fit(samples, raw), model_file := bench.work / "linear.json")
+    command = (SEALSEG, "classify", bench.bmp, "--color-only", "-m", model_file, "-o", bench.work / "o.bmp")
+    whole = seconds(lambda: harness.run(*command), 9)
+    within("`classify --color-only`, whole process", whole, "copying the BMP", bench.copy_seconds(), 1.5)
+
+    linear = each_new_page(fit(samples, raw), pages)
+    for option, choices in {"kernel": KERNELS[1:], "strategy": STRATEGIES[1:]}.items():
+        for choice in choices:
+            warm = each_new_page(fit(samples, replace(raw, **{option: choice})), pages)
+            within(f"`--{option} {choice}`, each new page", warm, "linear cascade", linear, 1.2)
+
+
+def once(model: Model, page: Rgb) -> float:
+    return seconds(lambda: model.classify_colors(page), 1)
+
+
+def each_new_page(model: Model, pages: list[Rgb]) -> float:
+    return median([once(model, page) for page in pages][WARM_UP:])
+
+
+def hue_recipe(rgb: Rgb) -> tuple[np.ndarray, np.ndarray]:
+    """Red lies at both ends of the hue scale, so it takes two ranges."""
+    hsv = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)
+    low, high, blue = (
+        cv2.inRange(hsv, (a, 43, 46), (b, 255, 255)) for a, b in ((0, 10), (156, 180), (100, 130))
+    )
+    return cv2.bitwise_or(low, high), blue

@@ -1,0 +1,57 @@
+"""From the end of a stroke to the new preview on the screen, in a real browser."""
+
+from statistics import median
+
+import numpy as np
+
+from benchmarks.harness import A4, Bench, row, within
+from sealseg.ink.types import Ink
+from sealseg.io.labels import points_path
+from sealseg.io.labels.points import encode_points
+from sealseg.pipeline.labeled import LabeledPage
+from tests.labeler.browser import CHROMIUM, labeling, on_screen, settle
+
+POINTS, STROKES = 20, 9
+# Resolves two frames after the page stops being busy, when the preview has been painted.
+STOPWATCH = """() => { window.elapsed = new Promise((done) => addEventListener("pointerup", async (event) => {
+    const frame = () => new Promise(requestAnimationFrame);
+    do await frame(); while (document.body.ariaBusy !== "false");
+    await frame();
+    done((performance.now() - event.timeStamp) / 1000);
+}, { once: true })) }"""
+
+
+def run(bench: Bench) -> None:
+    if not CHROMIUM:
+        row("stroke to preview", "skipped: there is no chromium on PATH")
+        return
+    from playwright.sync_api import sync_playwright
+
+    taught = LabeledPage.of(*bench.labeled_page(0))
+    height, width = taught.labels.shape
+    rows, columns = np.divmod(taught.chosen(POINTS), width)
+    points = {
+        (int(x * A4[0] / width), int(y * A4[1] / height)): Ink(taught.labels[y, x])
+        for x, y in zip(columns, rows, strict=True)
+    }
+    labels = points_path(bench.bmp, 1, 1)
+    labels.write_bytes(encode_points(points))
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=CHROMIUM) as browser,
+        labeling(browser, bench.work, bench.bmp) as page,
+    ):
+        page.keyboard.press("3")
+        times = [stroke(page, 200 + 60 * number) for number in range(STROKES)]
+    labels.unlink()
+    within("brush stroke to preview, A4", median(times), "copying the BMP", bench.copy_seconds(), 1)
+
+
+def stroke(page, y: int) -> float:
+    page.mouse.move(*on_screen(page, A4, 300, y))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, A4, 900, y), steps=10)
+    settle(page)
+    page.evaluate(STOPWATCH)
+    page.mouse.up()
+    return page.evaluate("window.elapsed")

@@ -1,0 +1,100 @@
+"""sealseg evaluate"""
+
+import json
+import logging
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from sealseg.cli.options import PATH, check_stdout, choose_model, json_option, model_option, pages_option
+from sealseg.cli.train import check_labels, images_argument, labels_option
+from sealseg.ink.types import Ink
+from sealseg.io.formats import FORMATS, PageChoice
+from sealseg.io.images import save_picture
+from sealseg.io.labels import protect_labels
+from sealseg.io.outputs import STDIO, make_folder
+from sealseg.pipeline.classifying import classify
+from sealseg.pipeline.evaluating import KINDS, Score, draw_errors, score
+from sealseg.pipeline.labeled import LabeledPage, image_paths, labeled_pages
+
+log = logging.getLogger(__name__)
+
+LEGEND = "green is right, blue missed, orange false, pink the wrong class"
+
+
+@click.command()
+@images_argument
+@labels_option
+@pages_option
+@model_option
+@click.option("--color-only", is_flag=True, help="Score the color SVMs alone.")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    metavar="FILE",
+    help="The picture of the errors, or a folder for several. Default: NAME.errors.png beside each image.",
+)
+@json_option
+def evaluate(
+    images: tuple[str, ...],
+    labels: str | None,
+    pages: PageChoice,
+    model_name: str | None,
+    color_only: bool,
+    output: str | None,
+    as_json: bool,
+) -> None:
+    """Score a model on labeled pages, and draw its errors.
+
+    Prints precision, recall and F for each class, over the labeled pixels of all pages. With no IMAGE, it
+    takes the labeled images in the current folder. With --json, a picture is drawn only for -o.
+    """
+    check_labels(images, labels)
+    check_stdout({"-o": output}, {"--json": as_json})
+    model, model_name = choose_model(model_name)
+    paths, written = image_paths(images), set[str]()
+    is_file = output is not None and (output == STDIO or Path(output).suffix.lower() in FORMATS)
+    if output and not is_file:
+        make_folder(Path(output))
+    totals = dict.fromkeys(KINDS, Score())
+    for page in labeled_pages(paths, labels, pages):
+        if is_file and (len(paths) > 1 or written):
+            raise click.UsageError(f"-o {output} holds one page. Name a folder, or choose one page.")
+        mask = classify(page.survey, model, color_only=color_only).mask
+        scores = score(mask, page.labels)
+        totals = {ink: totals[ink] + scores[ink] for ink in KINDS}
+        if output or not as_json:
+            target = str(output) if is_file else _name(page, output, written)
+            protect_labels(target, [*paths, page.label_file or page.name])
+            save_picture(target, draw_errors(page.rgb, mask, page.labels), page.dpi)
+            log.info("Wrote %s%s", target, "" if written else f" ({LEGEND})")
+            written.add(target)
+        if as_json:
+            figures = {ink.name.lower(): asdict(one) | _figures(one) for ink, one in scores.items()}
+            click.echo(json.dumps({"file": page.name, "page": page.number, "model": model_name} | figures))
+    if not as_json:
+        click.echo(_table(totals), err=output == STDIO)
+
+
+def _name(page: LabeledPage, folder: str | None, taken: set[str]) -> str:
+    image = Path(page.name)
+    head = os.fspath(Path(folder or image.parent, image.stem))
+    tail = f".p{page.number}.errors.png" if page.count > 1 else ".errors.png"
+    while head + tail in taken:
+        head += "_"
+    return head + tail
+
+
+def _figures(one: Score) -> dict[str, float | None]:
+    return {"precision": one.precision, "recall": one.recall, "f": one.f}
+
+
+def _table(totals: dict[Ink, Score]) -> str:
+    lines = [["class", "precision", "recall", "F", "labeled", "found"]]
+    for ink, total in totals.items():
+        figures = ["-" if figure is None else f"{figure:.3f}" for figure in _figures(total).values()]
+        lines.append([ink.name.lower(), *figures, str(total.labeled), str(total.found)])
+    return "\n".join(f"{name:<9}" + "".join(f"{cell:>11}" for cell in cells) for name, *cells in lines)

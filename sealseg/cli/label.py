@@ -1,0 +1,71 @@
+"""sealseg label"""
+
+import logging
+import secrets
+import socket
+import threading
+import webbrowser
+from typing import Any
+
+import click
+
+from sealseg.cli.options import DEFAULT_MODEL, PATH, choose_model, model_option
+from sealseg.cli.train import settings_of, settings_options
+from sealseg.io.outputs import STDIO
+
+log = logging.getLogger(__name__)
+
+LOOPBACK = "127.0.0.1"
+
+
+@click.command()
+@click.argument("images", nargs=-1, required=True, type=PATH, metavar="IMAGE...")
+@model_option
+@settings_options
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    default=DEFAULT_MODEL,
+    show_default=True,
+    metavar="MODEL",
+    help='Where "Save model" writes.',
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def label(
+    images: tuple[str, ...], model_name: str | None, output: str, port: int, no_browser: bool, **options: Any
+) -> None:
+    """Label pages by clicking, in the browser, with a live preview.
+
+    Labels are saved beside each image as they change. The preview starts from the model that -m names,
+    and is retrained after each stroke with the options of `sealseg train`. Stop with Ctrl-C.
+    """
+    from werkzeug.serving import make_server
+
+    import sealseg.svm.fitting  # noqa: F401  # now, so that the first stroke does not wait for cvxopt
+    from sealseg.labeler.server import create_app
+    from sealseg.labeler.workspace import Workspace
+
+    settings = settings_of(options)
+    if STDIO in (*images, output):
+        raise click.UsageError("The labeler works on files, not on standard input or output. Name a file.")
+    workspace = Workspace(images, choose_model(model_name)[0], settings, output)
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise click.UsageError(f"Port {port} is taken or not allowed. Leave out --port.") from error
+    with listener:
+        port, token = listener.getsockname()[1], secrets.token_hex(16)
+        logging.getLogger("werkzeug").setLevel(logging.ERROR)
+        server = make_server(LOOPBACK, port, create_app(workspace, port, token), True, fd=listener.fileno())
+        address = f"http://{LOOPBACK}:{port}/{token}/"
+        click.echo(address)
+        log.info("Open this address to label. Stop with Ctrl-C.")
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        server.serve_forever()  # returns on Ctrl-C
+    for file in workspace.files:
+        if file.save_error:
+            log.error("%s", file.save_error)
+    raise click.Abort

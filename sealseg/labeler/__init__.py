@@ -1,0 +1,1 @@
+"""The browser page for labeling, and the local server behind it."""

@@ -1,0 +1,183 @@
+"""The labeler's web application. Pages are known by their number in the list, never by a path."""
+
+import io
+import json
+import secrets
+import threading
+from typing import Any
+
+from flask import Flask, Response, abort, request
+from PIL import Image
+
+from sealseg.errors import SealsegError
+from sealseg.io.images import write_picture
+from sealseg.io.labels.points import by_class
+from sealseg.io.pages import read_page
+from sealseg.labeler.labelfile import LabelFile
+from sealseg.labeler.plot import plot
+from sealseg.labeler.strokes import Stroke
+from sealseg.labeler.tiles import Tile, cleaned_tiles, mark_tiles, overlay_tiles
+from sealseg.labeler.workspace import Workspace
+
+Json = dict[str, Any]
+
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",  # the address holds the token
+    "X-Content-Type-Options": "nosniff",
+}
+THUMBNAIL = (176, 176)
+MAX_MARKS = 200  # outlined on the page
+
+
+def create_app(workspace: Workspace, port: int, token: str) -> Flask:
+    """Return the application, which answers only at http://127.0.0.1:PORT/TOKEN/."""
+    app = Flask(__name__, static_url_path=f"/{token}")
+    app.config["MAX_CONTENT_LENGTH"] = 1_000_000
+    lock = threading.Lock()
+    page = f"/{token}/pages/<int(max={len(workspace.files) - 1}):index>"
+
+    @app.before_request
+    def admit() -> None:
+        # Host stops a name that was pointed at this machine; Origin stops another site's script.
+        hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
+        host = request.headers.get("Host")
+        given = request.path.split("/")[1]
+        if (
+            host not in hosts
+            or request.headers.get("Origin", f"http://{host}") != f"http://{host}"
+            or not secrets.compare_digest(given.encode(), token.encode())
+        ):
+            abort(403, "Open the address that `sealseg label` printed.")
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        return response
+
+    @app.errorhandler(SealsegError)
+    def explain(error: SealsegError) -> tuple[Json, int]:
+        return {"error": str(error)}, 422
+
+    @app.get(f"/{token}/")
+    def home() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get(f"/{token}/pages")
+    def pages() -> list[Json]:
+        return [
+            {
+                "name": file.image.name,
+                "number": file.number,
+                "count": file.count,
+                "labeled": bool(file.source()),
+            }
+            for file in workspace.files
+        ]
+
+    @app.get(f"{page}/thumbnail")
+    def thumbnail(index: int) -> Response:
+        file, data = workspace.files[index], io.BytesIO()
+        picture = Image.fromarray(read_page(file.image, file.number).rgb)
+        picture.thumbnail(THUMBNAIL)
+        picture.save(data, "PNG")
+        return Response(data.getvalue(), mimetype="image/png")
+
+    @app.get(f"{page}/pixels")
+    def pixels(index: int) -> Response:
+        with lock:
+            rgb = workspace.survey(workspace.files[index]).rgb
+        data = io.BytesIO()
+        write_picture(data, rgb, "BMP")  # on loopback, compressing takes longer than sending
+        return Response(data.getvalue(), mimetype="image/bmp")
+
+    @app.get(f"{page}/labels")
+    def labels(index: int) -> Json:
+        with lock:
+            return _labels(workspace.open(index))
+
+    @app.post(f"{page}/<any(stroke, undo, redo, save):action>")
+    def edit(index: int, action: str) -> Json:
+        with lock:
+            file = workspace.open(index)
+            if action == "stroke":
+                file.change(Stroke.from_json(request.json).applied(file.points, workspace.survey(file)))
+            elif action == "undo":
+                file.undo()
+            elif action == "redo":
+                file.redo()
+            elif file.save_error and not file.locked:
+                file.save()
+            workspace.changed(file)
+            return _labels(file)
+
+    @app.get(f"{page}/<any(original, overlay, cleaned, marks, colors):view>")
+    def preview(index: int, view: str) -> Response:
+        with lock:
+            file = workspace.open(index)
+            facts, tiles = (
+                _facts(workspace, file, request.args.getlist("axis")),
+                _tiles(workspace, file, view),
+            )
+        # One line of JSON, then each tile's raw RGBA: nothing to encode or decode.
+        head = json.dumps(facts | {"tiles": [box for box, _ in tiles]}).encode()
+        body = b"".join([head, b"\n", *(rgba.tobytes() for _, rgba in tiles)])
+        return Response(body, mimetype="application/octet-stream")
+
+    @app.post(f"/{token}/model")
+    def save() -> Json:
+        with lock:
+            workspace.save()
+        return {"saved": workspace.output}
+
+    return app
+
+
+def _labels(file: LabelFile) -> Json:
+    return {
+        "points": by_class(file.points),
+        "canUndo": bool(file.past),
+        "canRedo": bool(file.future),
+        "file": file.path.name,
+        "saved": file.source() == file.path and not file.locked,
+        "note": file.note,
+        "saveError": file.save_error,
+    }
+
+
+def _facts(workspace: Workspace, file: LabelFile, axes: list[str]) -> Json:
+    trained = workspace.trained()
+    return {
+        "marks": [
+            {"kind": mark.kind, "box": list(map(int, mark.box)), "score": float(mark.score)}
+            for mark in workspace.found(file).marks[:MAX_MARKS]
+        ],
+        "machines": [
+            {
+                "name": one.name,
+                "margin": one.margin,
+                "vectors": len(one.machine.vectors),
+                "errors": one.errors,
+            }
+            for one in trained.summaries
+        ],
+        "lack": trained.lack,
+        "command": workspace.command(),
+        "plot": plot(trained.model, axes),
+    }
+
+
+def _tiles(workspace: Workspace, file: LabelFile, view: str) -> list[Tile]:
+    survey, found = workspace.survey(file), workspace.found(file)
+    match view:
+        case "overlay":
+            return list(overlay_tiles(survey.rgb, found.mask))
+        case "colors":
+            mask = workspace.trained().model.classify_colors(survey.rgb, survey.paper)
+            return list(overlay_tiles(survey.rgb, mask))
+        case "cleaned":
+            return list(cleaned_tiles(survey.rgb, found))
+        case "marks":
+            return list(mark_tiles(survey.rgb, found))
+    return []

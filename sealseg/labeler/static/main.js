@@ -1,0 +1,182 @@
+// Ties the stage, the panel and the keyboard to the server, which does all of the learning.
+
+import * as api from "./api.js";
+import * as panel from "./panel.js";
+import { $ } from "./panel.js";
+import { drawPlot } from "./plot.js";
+import { Stage } from "./stage.js";
+
+const TOOLS = [...$("tools").children].map((button) => button.dataset.tool);
+const VIEWS = [...$("views").children].map((button) => button.dataset.view);
+
+const state = { pages: [], page: 0, view: "overlay", axes: [] };
+const unsaved = new Map(); // why, for each page whose labels are not on disk
+const stage = new Stage($("stage"), {
+  onStroke: (stroke) => edit("stroke", stroke),
+  onMove: () => panel.showPixel(stage.pixel(), stage.scale),
+});
+
+// Jobs run one at a time, in order. A preview is fetched whenever none waits, and is shown only if none
+// has come since: so fast strokes cost one preview, and the last one shown is never stale.
+const jobs = [];
+let working = false;
+
+async function enqueue(job = () => {}) {
+  jobs.push(job);
+  if (working) return;
+  document.body.ariaBusy = working = true;
+  panel.showNotice("error", "");
+  while (jobs.length) {
+    await attempt(jobs.shift());
+    if (!jobs.length) await attempt(refresh);
+  }
+  document.body.ariaBusy = working = false;
+}
+
+async function attempt(job) {
+  try {
+    await job();
+  } catch (error) {
+    panel.showNotice("error", error.message);
+  }
+}
+
+async function refresh() {
+  const preview = await api.preview(state.page, state.view, state.axes);
+  if (jobs.length) return;
+  stage.preview?.tiles.forEach((tile) => tile.image.close());
+  stage.update({ preview });
+  panel.showPreview(preview);
+}
+
+function takeLabels(page, labels) {
+  if (labels.saveError) unsaved.set(page, labels.saveError);
+  else unsaved.delete(page);
+  panel.showUnsaved([...unsaved.values()]);
+  if (page !== state.page) return;
+  stage.update({ points: labels.points });
+  panel.showLabels(page, labels);
+}
+
+function edit(action, stroke, page = state.page) {
+  $("saved").textContent = "";
+  enqueue(async () => {
+    try {
+      takeLabels(page, await api.post(`pages/${page}/${action}`, stroke));
+    } finally {
+      stage.strokes.delete(stroke);
+      stage.update();
+    }
+  });
+}
+
+function open(page) {
+  if (!state.pages[page]) return;
+  state.page = page;
+  history.replaceState(null, "", `#${page + 1}`);
+  panel.showPage(state.pages, page);
+  stage.page?.close();
+  stage.update({ page: null, preview: null, points: {}, cursor: null });
+  enqueue(async () => {
+    if (page !== state.page) return;
+    const [pixels, labels] = await Promise.all([api.pixels(page), api.get(`pages/${page}/labels`)]);
+    if (page !== state.page) return;
+    stage.page = pixels;
+    stage.fit();
+    takeLabels(page, labels);
+  });
+}
+
+function saveModel() {
+  enqueue(async () => ($("saved").textContent = `Saved ${(await api.post("model")).saved}`));
+}
+
+function chooseTool(tool) {
+  stage.update({ tool });
+  panel.showChoice("tools", "tool", tool);
+}
+
+function chooseView(view) {
+  panel.showChoice("views", "view", view);
+  state.view = view;
+  enqueue();
+}
+
+function chooseAxes() {
+  const axes = [$("axis-x").value, $("axis-y").value];
+  // Choosing the other one's axis swaps the two.
+  state.axes = axes[0] === axes[1] ? stage.preview.plot.chosen.toReversed() : axes;
+  enqueue();
+}
+
+function resizeBrush(change) {
+  $("brush").valueAsNumber += change;
+  stage.update({ brush: $("brush").valueAsNumber });
+}
+
+function hold(panning) {
+  $("stage").classList.toggle("panning", panning);
+  stage.update({ panning });
+}
+
+function actionOf({ key, shiftKey, ctrlKey, metaKey, altKey, target }) {
+  if ((ctrlKey || metaKey) && !altKey) {
+    return { z: () => edit(shiftKey ? "redo" : "undo"), y: () => edit("redo"), s: saveModel }[key.toLowerCase()];
+  }
+  const step = shiftKey ? 20 : 1;
+  const nudge = (dx, dy) => () => {
+    $("stage").focus();
+    stage.nudge(dx * step, dy * step);
+  };
+  // A control that has the focus keeps its own keys.
+  const arrows = { ArrowLeft: nudge(-1, 0), ArrowRight: nudge(1, 0), ArrowUp: nudge(0, -1), ArrowDown: nudge(0, 1) };
+  const presses = { Enter: () => stage.labelCursor(), " ": () => hold(true) };
+  return {
+    ...(target.matches("input, select") || altKey ? {} : arrows),
+    ...(target.matches("button, select") ? {} : presses),
+    ...Object.fromEntries(TOOLS.map((tool, at) => [at + 1, () => chooseTool(tool)])),
+    v: () => chooseView(VIEWS.at((VIEWS.indexOf(state.view) + (shiftKey ? -1 : 1)) % VIEWS.length)),
+    "[": () => resizeBrush(-3),
+    "]": () => resizeBrush(3),
+    "+": () => stage.zoom(1.5),
+    "=": () => stage.zoom(1.5),
+    "-": () => stage.zoom(1 / 1.5),
+    0: () => stage.fit(),
+    PageUp: () => open(state.page - 1),
+    PageDown: () => open(state.page + 1),
+    "?": () => $("keys").togglePopover(),
+  }[key.length === 1 ? key.toLowerCase() : key];
+}
+
+addEventListener("keydown", (event) => {
+  const action = actionOf(event);
+  if (action) event.preventDefault();
+  action?.();
+});
+addEventListener("keyup", (event) => event.key === " " && hold(false));
+addEventListener("blur", () => hold(false));
+addEventListener("resize", () => stage.preview && drawPlot($("plot"), stage.preview.plot));
+addEventListener("beforeunload", (event) => (unsaved.size || jobs.length) && event.preventDefault());
+// After a mouse click on a button, Space should pan and not press that button again.
+addEventListener("click", (event) => event.detail && event.target.closest("button") && $("stage").focus());
+
+for (const button of $("tools").children) button.onclick = () => chooseTool(button.dataset.tool);
+for (const button of $("views").children) button.onclick = () => chooseView(button.dataset.view);
+$("brush").oninput = () => resizeBrush(0);
+$("undo").onclick = () => edit("undo");
+$("redo").onclick = () => edit("redo");
+$("retry").onclick = () => [...unsaved.keys()].forEach((page) => edit("save", {}, page));
+$("save").onclick = saveModel;
+$("axis-x").onchange = $("axis-y").onchange = chooseAxes;
+$("zoom-in").onclick = () => stage.zoom(1.5);
+$("zoom-out").onclick = () => stage.zoom(1 / 1.5);
+$("fit").onclick = () => stage.fit();
+
+chooseTool(TOOLS[0]);
+panel.showChoice("views", "view", state.view);
+enqueue(async () => {
+  state.pages = await api.get("pages");
+  panel.showStrip(state.pages, open);
+  const asked = Number(location.hash.slice(1)) - 1;
+  open(state.pages[asked] ? asked : 0);
+});

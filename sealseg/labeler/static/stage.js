@@ -1,0 +1,201 @@
+// The page on its canvas: zoom, pan, the cursor and the strokes being drawn.
+
+import { begin, circles, color } from "./canvas.js";
+
+const MAX_SCALE = 64;
+const DRAG = 4; // screen pixels that a click may slip before it is a brush stroke
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+export class Stage {
+  page = null; // an ImageBitmap
+  preview = null;
+  points = {};
+  strokes = new Set(); // shown until the server has turned them into points
+  tool = "seal";
+  brush = 10; // its radius on the screen
+  panning = false;
+  cursor = null; // a position on the page
+  scale = 1;
+  #origin = [0, 0]; // of the page, on the canvas
+  #fitted = true;
+  #frame = 0;
+  #drag = null;
+  #probe = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+
+  constructor(canvas, { onStroke, onMove }) {
+    Object.assign(this, { canvas, onStroke, onMove });
+    canvas.addEventListener("pointerdown", (event) => this.#press(event));
+    canvas.addEventListener("pointermove", (event) => this.#move(event));
+    canvas.addEventListener("lostpointercapture", () => this.#release());
+    canvas.addEventListener("pointerleave", () => this.update({ cursor: null }));
+    canvas.addEventListener("contextmenu", (event) => event.preventDefault());
+    canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    new ResizeObserver(() => (this.#fitted ? this.fit() : this.update())).observe(canvas);
+  }
+
+  // Change some fields, and draw again on the next frame.
+  update(fields = {}) {
+    Object.assign(this, fields);
+    this.onMove();
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      this.#draw();
+    });
+  }
+
+  fit() {
+    if (!this.page) return;
+    const room = [this.canvas.clientWidth, this.canvas.clientHeight - 44]; // the views lie at the bottom
+    const scale = clamp(Math.min((room[0] - 40) / this.page.width, (room[1] - 40) / this.page.height), 0.005, 8);
+    this.#origin = [(room[0] - this.page.width * scale) / 2, (room[1] - this.page.height * scale) / 2];
+    this.#fitted = true;
+    this.update({ scale });
+  }
+
+  // Zoom about the cursor, or else about the middle.
+  zoom(factor) {
+    if (!this.page) return;
+    const anchor = this.cursor ?? this.#middle();
+    const smallest = Math.min(100 / Math.max(this.page.width, this.page.height), this.scale);
+    const scale = clamp(this.scale * factor, smallest, MAX_SCALE);
+    this.#pan(anchor.map((value) => value * (this.scale - scale)));
+    this.update({ scale });
+  }
+
+  // Move the cursor by whole pixels, as many as one on the screen covers, and keep it in view.
+  nudge(dx, dy) {
+    if (!this.page) return;
+    const step = Math.ceil(1 / this.scale);
+    const [x, y] = (this.cursor ?? this.#middle()).map(Math.floor);
+    const cursor = [clamp(x + dx * step, 0, this.page.width - 1) + 0.5, clamp(y + dy * step, 0, this.page.height - 1) + 0.5];
+    const [left, top] = this.#toScreen(cursor);
+    this.#pan([clamp(left, 20, this.canvas.clientWidth - 20) - left, clamp(top, 20, this.canvas.clientHeight - 60) - top]);
+    this.update({ cursor });
+  }
+
+  labelCursor() {
+    if (this.pixel()) this.onStroke(this.#startStroke());
+  }
+
+  // The pixel under the cursor, if that is on the page.
+  pixel() {
+    if (!this.page || !this.cursor) return null;
+    const [x, y] = this.cursor.map(Math.floor);
+    if (x < 0 || y < 0 || x >= this.page.width || y >= this.page.height) return null;
+    this.#probe.drawImage(this.page, x, y, 1, 1, 0, 0, 1, 1);
+    return { x, y, rgb: [...this.#probe.getImageData(0, 0, 1, 1).data.subarray(0, 3)] };
+  }
+
+  #toScreen([x, y]) {
+    return [this.#origin[0] + x * this.scale, this.#origin[1] + y * this.scale];
+  }
+
+  #toPage([x, y]) {
+    return [(x - this.#origin[0]) / this.scale, (y - this.#origin[1]) / this.scale];
+  }
+
+  #middle() {
+    return this.#toPage([this.canvas.clientWidth / 2, this.canvas.clientHeight / 2]);
+  }
+
+  #at(event) {
+    const { left, top } = this.canvas.getBoundingClientRect();
+    return [event.clientX - left, event.clientY - top];
+  }
+
+  #pan([dx, dy]) {
+    this.#origin = [this.#origin[0] + dx, this.#origin[1] + dy];
+    this.#fitted &&= !dx && !dy;
+  }
+
+  #startStroke() {
+    const stroke = { tool: this.tool, path: [this.cursor], radius: clamp(Math.round(this.brush / this.scale), 1, 1000) };
+    this.strokes.add(stroke);
+    return stroke;
+  }
+
+  #press(event) {
+    if (!this.page || this.#drag) return;
+    this.canvas.setPointerCapture(event.pointerId);
+    this.update({ cursor: this.#toPage(this.#at(event)) });
+    const pans = this.panning || event.button !== 0;
+    this.#drag = { last: this.#at(event), stroke: pans ? null : this.#startStroke() };
+  }
+
+  #move(event) {
+    const [at, drag] = [this.#at(event), this.#drag];
+    const moved = drag && [at[0] - drag.last[0], at[1] - drag.last[1]];
+    if (drag && (!drag.stroke || Math.hypot(...moved) > DRAG)) {
+      if (drag.stroke) drag.stroke.path.push(this.#toPage(at));
+      else this.#pan(moved);
+      drag.last = at;
+    }
+    this.update({ cursor: this.#toPage(at) });
+  }
+
+  #release() {
+    if (this.#drag?.stroke) this.onStroke(this.#drag.stroke);
+    this.#drag = null;
+  }
+
+  #wheel(event) {
+    event.preventDefault();
+    this.cursor = this.#toPage(this.#at(event));
+    const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
+    this.zoom(Math.exp(-clamp(pixels * (event.ctrlKey ? 0.01 : 0.002), -0.5, 0.5))); // a pinch comes with Ctrl
+  }
+
+  #draw() {
+    const context = begin(this.canvas);
+    if (!this.page) return;
+    context.save();
+    context.translate(...this.#origin);
+    context.scale(this.scale, this.scale);
+    this.#drawPage(context);
+    this.strokes.forEach((stroke) => drawStroke(context, stroke));
+    context.restore();
+    if (this.preview?.view === "overlay") this.preview.marks.forEach((mark) => this.#drawMark(context, mark));
+    for (const [name, points] of Object.entries(this.points)) {
+      const centers = points.map(([x, y]) => this.#toScreen([x + 0.5, y + 0.5]));
+      const radius = clamp(this.scale / 4, 3, 7);
+      circles(context, centers, radius + 1.6, { fill: "#000a" });
+      circles(context, centers, radius, { fill: color(name), stroke: "#fff", width: 1.4 });
+    }
+    if (this.cursor && !this.panning) this.#drawCursor(context);
+  }
+
+  #drawPage(context) {
+    Object.assign(context, { imageSmoothingEnabled: this.scale < 2, imageSmoothingQuality: "medium", fillStyle: "#fff" });
+    if (this.preview?.view === "marks") context.fillRect(0, 0, this.page.width, this.page.height);
+    else context.drawImage(this.page, 0, 0);
+    for (const { image, x, y } of this.preview?.tiles ?? []) context.drawImage(image, x, y);
+  }
+
+  #drawMark(context, { kind, box, score }) {
+    const [[x0, y0], [x1, y1]] = [this.#toScreen(box), this.#toScreen(box.slice(2))];
+    const text = `${kind} ${Math.round(score * 100)}%`;
+    Object.assign(context, { strokeStyle: color(kind), fillStyle: color(kind), lineWidth: 1.5, font: "600 11px system-ui" });
+    context.strokeRect(x0 - 3, y0 - 3, x1 - x0 + 6, y1 - y0 + 6);
+    context.fillRect(x0 - 3.75, y0 - 19, context.measureText(text).width + 10, 16);
+    context.fillStyle = color("text");
+    context.fillText(text, x0 + 1, y0 - 7);
+  }
+
+  #drawCursor(context) {
+    const pixel = this.#toScreen(this.cursor.map(Math.floor));
+    const ring = this.tool === "erase" ? color("danger") : color(this.tool);
+    for (const [stroke, width] of [["#fff", 3.5], [ring, 1.5]]) {
+      circles(context, [this.#toScreen(this.cursor)], this.brush, { stroke, width });
+      context.strokeRect(...pixel, this.scale, this.scale);
+    }
+  }
+}
+
+function drawStroke(context, { tool, path, radius }) {
+  const strokeStyle = color(tool === "erase" ? "danger" : tool);
+  Object.assign(context, { strokeStyle, globalAlpha: 0.45, lineWidth: 2 * radius, lineCap: "round", lineJoin: "round" });
+  context.beginPath();
+  path.forEach((point) => context.lineTo(...point));
+  context.stroke();
+}

@@ -1,0 +1,70 @@
+"""What a click, a brush stroke or the eraser does to a page's points."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from math import dist, floor
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from sealseg.errors import InputError
+from sealseg.ink.areas import marks_own
+from sealseg.ink.marks import Survey
+from sealseg.ink.samples import choose
+from sealseg.ink.types import Bits, Box, Ink
+from sealseg.io.labels.points import Points, class_named, coordinates
+
+MAX_RADIUS = 1000
+FEWEST, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only repeat each other
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """A path in page pixels. One of a single point is a click, which labels exactly that pixel."""
+
+    ink: Ink  # UNLABELED erases
+    path: list[tuple[int, int]]
+    radius: int
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Stroke":
+        match data:
+            case {"tool": tool, "path": [_, *_] as path, "radius": int(radius)} if 0 < radius <= MAX_RADIUS:
+                ink = Ink.UNLABELED if tool == "erase" else class_named(tool)
+                return cls(ink, [(floor(x), floor(y)) for x, y in map(coordinates, path)], radius)
+        raise InputError("A stroke needs a tool, a path and a radius.")
+
+    def applied(self, points: Points, survey: Survey) -> Points:
+        """Return the points as they are after this stroke."""
+        xs, ys = zip(*self.path, strict=True)
+        reach = Box(min(xs), min(ys), max(xs) + 1, max(ys) + 1)
+        is_click = len(self.path) == 1 and self.ink != Ink.UNLABELED
+        box = reach.grown(0 if is_click else self.radius) & Box.whole(survey.rgb)
+        if not box.area:
+            return points
+        if is_click:
+            return points | {self.path[0]: self.ink}
+        crop, paper, meant = survey.rgb[box.slices], survey.paper.color, self._covered(box)
+        if self.ink in (Ink.SEAL, Ink.SIGNATURE):
+            meant = marks_own(self.ink, survey.rgb, survey.paper, box, meant, self.path)
+        kept = {
+            (x, y): ink
+            for (x, y), ink in points.items()
+            if ink == self.ink
+            or not (box.x0 <= x < box.x1 and box.y0 <= y < box.y1 and meant[y - box.y0, x - box.x0])
+        }
+        length = sum(dist(*ends) for ends in pairwise(self.path))
+        count = min(FEWEST + int(length / self.radius), MOST)
+        labels = np.where(meant, np.uint8(self.ink), np.uint8(Ink.UNLABELED))
+        rows, columns = np.divmod(choose(crop, labels, paper, count), box.width)
+        added = zip((columns + box.x0).tolist(), (rows + box.y0).tolist(), strict=True)
+        return kept | dict.fromkeys(added, self.ink)
+
+    def _covered(self, box: Box) -> Bits:
+        canvas = Image.new("1", (box.width, box.height))
+        draw, path = ImageDraw.Draw(canvas), [(x - box.x0, y - box.y0) for x, y in self.path]
+        draw.line(path, fill=1, width=2 * self.radius)
+        for point in path:
+            draw.circle(point, self.radius, fill=1)
+        return np.array(canvas)

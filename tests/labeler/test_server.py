@@ -1,0 +1,203 @@
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import sealseg
+from sealseg import Ink, InputError
+from sealseg.ink.cascade import Settings
+from sealseg.ink.marks import Survey
+from sealseg.ink.overlay import overlay
+from sealseg.labeler.server import create_app
+from sealseg.labeler.strokes import Stroke
+from sealseg.labeler.workspace import Workspace
+from tests.color.drawn import BLACK, BLUE, POINTS, draw_page, run, save_page
+
+PAGE, MASK = draw_page()
+LABELS = Path("page.labels.json")
+
+
+class Labeler:
+    """The server as the browser uses it."""
+
+    def __init__(self, *images, **settings):
+        workspace = Workspace(
+            images or ["page.png"], sealseg.load_model(), Settings(**settings), "model.json"
+        )
+        self.client = create_app(workspace, 8000, "token").test_client()
+
+    def open(self, path, method="GET", host="127.0.0.1:8000", **more):
+        return self.client.open(path, f"http://{host}", method=method, buffered=True, **more)
+
+    def post(self, action, body=None, page=0):
+        return self.open(f"/token/pages/{page}/{action}", "POST", json=body).json
+
+    def stroke(self, tool, *path, page=0):
+        return self.post("stroke", {"tool": tool, "path": path, "radius": 8}, page)
+
+    def preview(self, view, page=0, query=""):
+        head, pixels = self.open(f"/token/pages/{page}/{view}?{query}").data.split(b"\n", 1)
+        facts, picture = json.loads(head), Image.fromarray(PAGE).convert("RGBA")
+        for x0, y0, x1, y1 in facts["tiles"]:
+            tile = Image.frombytes("RGBA", (x1 - x0, y1 - y0), pixels)
+            picture.alpha_composite(tile, (x0, y0))
+            pixels = pixels[4 * tile.width * tile.height :]
+        assert not pixels
+        return facts, np.asarray(picture.convert("RGB"))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_page(tmp_path / "page.png", points=None)
+
+
+def saved():
+    return json.loads(LABELS.read_text())
+
+
+@pytest.mark.parametrize(
+    ("path", "more"),
+    [
+        ("/", {}),
+        ("/wrong/pages", {}),
+        ("/main.js", {}),
+        ("/token/pages", {"host": "labels.example:8000"}),
+        ("/token/pages", {"headers": {"Origin": "http://labels.example"}}),
+        ("/token/model", {"method": "POST", "headers": {"Origin": "http://127.0.0.1:9000"}}),
+    ],
+)
+def test_only_the_printed_address_is_served(path, more):
+    assert Labeler().open(path, **more).status_code == 403
+
+
+@pytest.mark.parametrize("path", ["page.png", "pages/1/pixels", "../server.py"])
+def test_only_the_named_pages_are_served(path):
+    assert Labeler().open(f"/token/{path}").status_code == 404
+
+
+def test_every_change_is_saved_and_can_be_undone():
+    labeler = Labeler()
+    labeler.preview("overlay")
+    assert not LABELS.exists()
+    labeler.stroke("seal", [43.9, 110.2])
+    labeler.stroke("background", [5, 5])
+    labeler.stroke("erase", [47, 112])
+    assert saved() == {"seal": [], "signature": [], "background": [[5, 5]]}
+    assert labeler.post("undo")["points"]["seal"] == saved()["seal"] == [[43, 110]]
+    assert not labeler.post("redo")["canRedo"]
+    assert Labeler().open("/token/pages/0/labels").json["points"] == saved()
+
+
+def test_a_brush_takes_only_the_marks_own_ink_and_corrects_what_was_there():
+    stroke = Stroke(Ink.SEAL, [(60, 68), (44, 95), (43, 110), (50, 140)], radius=35)
+    points = stroke.applied({(43, 110): Ink.SIGNATURE, (72, 110): Ink.BACKGROUND}, Survey(PAGE))
+    assert points.pop((72, 110)) == Ink.BACKGROUND
+    assert len(points) >= 6
+    assert {(ink, MASK[y, x]) for (x, y), ink in points.items()} == {(Ink.SEAL, Ink.SEAL)}
+
+
+def test_a_brush_takes_the_ink_that_it_follows():
+    page = draw_page(seal=BLUE)[0]
+    stroke = Stroke(Ink.SIGNATURE, [(x, 110) for x in range(70, 130, 5)], radius=40)
+    colors = [page[y, x] for x, y in stroke.applied({}, Survey(page))]
+    assert np.abs(np.array(colors) - BLACK).max() < 10
+
+
+@pytest.mark.parametrize(
+    "body", [[], {"tool": "seal", "path": [], "radius": 3}, {"tool": "seal", "path": [1], "radius": 3}]
+)
+def test_a_malformed_stroke_changes_nothing(body):
+    assert "error" in Labeler().post("stroke", body)
+    assert not LABELS.exists()
+
+
+def test_views_show_what_the_pipeline_gives():
+    LABELS.write_text(json.dumps(POINTS))
+    labeler, found = Labeler(), sealseg.classify(PAGE, sealseg.train("page.png"))
+    assert np.array_equal(labeler.preview("original")[1], PAGE)
+    assert np.array_equal(labeler.preview("colors")[1], overlay(PAGE, MASK))
+    assert np.array_equal(labeler.preview("overlay")[1], overlay(PAGE, found.mask))
+    assert np.array_equal(labeler.preview("cleaned")[1], sealseg.remove(PAGE, found))
+    assert len(labeler.preview("marks")[0]["tiles"]) == len(found.marks)
+
+
+@pytest.mark.parametrize(
+    ("settings", "query"), [({}, ""), ({}, "axis=R&axis=B"), ({"rgb": "BR"}, "axis=G&axis=R")]
+)
+def test_the_plot_puts_each_sample_in_its_own_region(settings, query):
+    LABELS.write_text(json.dumps(POINTS))
+    plot = Labeler(**settings).preview("original", query=query)[0]["plot"]
+    regions, samples = np.reshape(plot["regions"], (plot["cells"], -1)), np.array(plot["samples"])
+    columns, rows = (samples[:, :2].T * plot["cells"]).astype(int)
+    assert np.array_equal(regions[rows, columns], samples[:, 2])
+    assert all(np.abs(samples[:, :2] - vector).sum(axis=1).min() < 0.003 for vector in plot["vectors"])
+
+
+def test_one_class_gives_a_preview_but_no_model():
+    labeler = Labeler()
+    labeler.stroke("seal", [43, 110])
+    assert "Only one class" in labeler.preview("overlay")[0]["lack"]
+    assert "only one class" in labeler.open("/token/model", "POST").json["error"]
+
+
+def test_the_command_shown_writes_the_same_model():
+    names = ["page.png", save_page(Path("-a b.png")).name, save_page(Path("bare.png"), points=None).name]
+    labeler = Labeler(*names, rgb="RB", kernel="rbf", C=3.0)
+    labeler.stroke("seal", [43, 90], [43, 130])
+    labeler.stroke("background", [30, 20], [200, 20], page=1)
+    assert labeler.open("/token/model", "POST").status_code == 200
+    model = Path("model.json").rename("from-labeler.json")
+    assert run(*shlex.split(labeler.preview("original")[0]["command"])[1:]).exit_code == 0
+    assert Path("model.json").read_bytes() == model.read_bytes()
+
+
+def test_another_programs_labels_are_a_start_and_stay():
+    Image.fromarray(MASK).save("page.labels.png")
+    before = Path("page.labels.png").read_bytes()
+    answer = Labeler().stroke("background", [5, 5])
+    assert "page.labels.png" in answer["note"]
+    assert {MASK[y, x] for x, y in saved()["signature"]} == {Ink.SIGNATURE}
+    assert Path("page.labels.png").read_bytes() == before
+
+
+@pytest.mark.parametrize("text", ['{"shapes": []}', '{"seal": [[1, 2]', '{"seal": [], "logo": []}'])
+def test_what_is_not_a_points_file_is_never_overwritten(text):
+    LABELS.write_text(text)
+    labeler = Labeler()
+    assert "Rename it" in labeler.stroke("seal", [43, 110])["error"]
+    labeler.post("save")
+    assert LABELS.read_text() == text
+
+
+def test_points_added_from_outside_are_kept():
+    labeler = Labeler()
+    labeler.stroke("seal", [43, 110])
+    LABELS.write_text('{"seal": [[43, 110], [157, 110]]}')
+    assert labeler.stroke("seal", [100, 53])["points"]["seal"] == [[43, 110], [157, 110], [100, 53]]
+
+
+def test_a_failed_save_is_reported_and_can_be_repeated():
+    Path("scans").mkdir()
+    labeler = Labeler(str(save_page(Path("scans/a.png"), points=None)))
+    labeler.preview("original")
+    Path("scans").rename("away")
+    assert "cannot be written" in labeler.stroke("seal", [43, 110])["saveError"]
+    assert "must be saved first" in labeler.open("/token/model", "POST").json["error"]
+    Path("away").rename("scans")
+    assert not labeler.post("save")["saveError"]
+    assert json.loads(Path("scans/a.labels.json").read_text())["seal"] == [[43, 110]]
+
+
+def test_each_page_of_a_document_has_its_own_labels():
+    Image.new("RGB", (9, 9)).save("two.tif", save_all=True, append_images=[Image.fromarray(PAGE)])
+    Labeler("two.tif").stroke("seal", [43, 110], page=1)
+    assert [path.name for path in Path().glob("*.json")] == ["two.p2.labels.json"]
+
+
+def test_images_that_would_share_labels_are_refused():
+    with pytest.raises(InputError, match=r"would share page\.labels\.json"):
+        Labeler("page.png", str(save_page(Path("page.bmp"), points=None)))
