@@ -17,7 +17,8 @@ from sealseg.svm.solver import Problem, failure, solve, z_order
 
 log = logging.getLogger(__name__)
 
-FACTOR_ERROR = 2e-4  # what a factor of K may add to a decision value, roughly
+FACTOR_ERROR = 2e-3  # what a factor of K may add to a decision value; as a rule it adds a tenth of this
+MANY = 20_000  # samples; for fewer, a more exact factor costs little
 LANDMARKS = 300  # samples on which an indefinite kernel is examined and mended
 MAX_DENSE = 6000  # samples in a least-squares system that has no small factor: 300 MB
 
@@ -90,7 +91,9 @@ def _gram(kernel: InnerProduct, X: Array, bound: Array) -> Gram:
             raise failure()
     if isinstance(kernel, Kernel) and not kernel.mercer:
         return OnDemand(kernel, X, mercer=False)
-    return gram_of(kernel, X, FACTOR_ERROR / (float(np.median(np.abs(bound))) * len(X) ** 0.5))
+    # A decision value sums an entry's error times β over the samples, and those errors have either sign.
+    usual = np.partition(np.abs(bound), len(X) // 2)[len(X) // 2]
+    return gram_of(kernel, X, FACTOR_ERROR * min(len(X) / MANY, 1) / (usual * len(X) ** 0.5))
 
 
 def _hard_margin(
@@ -103,7 +106,7 @@ def _hard_margin(
         if np.abs(found.beta).max() < C:
             return found
         # β names a point in each class's convex hull, and no margin is wider than their distance.
-        if 2 * max(found.square, 0) ** 0.5 / np.abs(found.beta).sum() < 1e-4 * scale**0.5:
+        if 2 * max(found.square, 0) ** 0.5 / np.abs(found.beta).sum() < 1e-5 * scale**0.5:
             break
     raise TrainingError(
         "These classes cannot be separated, so there is no hard margin. Use a finite C, such as 1."

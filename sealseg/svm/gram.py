@@ -34,6 +34,16 @@ class Factored:
     def block(self, rows: Indices) -> "Factored":
         return Factored(self.factor.take(rows, axis=1))
 
+    def reduced(self) -> "Factored":
+        """Return nearly the same K with a third of the rows, if there is one: a working set spans little."""
+        rows, columns = self.factor.shape
+        if rows < 100 or columns < rows:
+            return self
+        basis = np.linalg.qr(self.factor @ self.factor[: rows // 3].T).Q
+        fewer = basis.T @ self.factor
+        close = np.vdot(fewer, fewer) > 0.9999 * np.vdot(self.factor, self.factor)
+        return Factored(fewer) if close else self
+
 
 @dataclass(frozen=True)
 class Dense:
@@ -106,7 +116,7 @@ def gram_of(kernel: InnerProduct, X: Array, error: float) -> Gram:
     factor, rank = np.empty((min(MAX_RANK, len(X) // 3, MAX_FACTOR // len(X)), len(X))), 0
     pool = np.arange(0, len(X), len(X) // POOL + 1)
     while missing.max() > error:
-        pivots, triangle = _pivots(kernel, X[pool], factor[:rank, pool], error / 2, len(factor) - rank)
+        pivots, triangle = _pivots(kernel, X[pool], factor[:rank, pool], 0.7 * error, len(factor) - rank)
         if not pivots:
             return OnDemand(kernel, X)
         values, known = kernel.against(X[pool[pivots]]), factor[:rank, pool[pivots]].T

@@ -79,6 +79,8 @@ def solve_primal(sub: Subproblem, accuracy: float) -> tuple[Array, Array]:
     m, y, C = len(sub.beta), np.sign(sub.bound), np.abs(sub.bound)
     rows = y * np.vstack([sub.K.factor, np.ones((int(sub.balanced), m))])
     n = len(rows)
+    # ξ is counted from its present value, so that the cost is the gain, by which cvxopt judges its accuracy.
+    present = np.maximum(-y * sub.gradient, 0)
     curved = (np.arange(n + m) < len(sub.K.factor)).astype(np.float64)  # v is, b and ξ are not
 
     def newton(weight: Array) -> Newton:
@@ -99,7 +101,7 @@ def solve_primal(sub: Subproblem, accuracy: float) -> tuple[Array, Array]:
             lambda x: -np.concatenate([x[:n] @ rows + x[n:], x[n:]]),
             lambda z: -np.concatenate([rows @ z[:m], z[:m] + z[m:]]),
         ),
-        h=np.concatenate([y * sub.gradient, np.zeros(m)]),
+        h=np.concatenate([y * sub.gradient + present, present]),
         A=np.ones((0, n + m)),
         newton=newton,
         slack=np.full(2 * m, _typical(sub.gradient)),

@@ -24,9 +24,9 @@ from sealseg.svm.samples import Array, Indices
 
 TOLERANCE = 1e-6  # on the KKT conditions, in units of the decision value
 ACCEPTABLE = 1e-3  # where rounding allows no better: LIBSVM's own default
-ROUGH = 3e-2  # for a coarse problem, whose answer is only a start
+ROUGH = 0.1  # for a coarse problem, whose answer is only a start
 SMALL = 300  # samples that are solved in one go
-COARSER = 5  # samples to a cell, on average, from each level to the next
+COARSER = 4  # samples to a cell, on average, from each level to the next
 PATIENCE = 30  # rounds without progress before a solve has failed
 
 Step = Callable[[qp.Subproblem, float], tuple[Array, Array]]
@@ -80,13 +80,15 @@ def _solve(problem: Problem, curve: NDArray[np.int64], step: Step, tolerance: fl
             return Solution(beta, bias, float(beta @ (gradient - problem.linear)))
         if stalled > PATIENCE or not np.isfinite(gap):
             raise failure()
-        rows = _working_set(K, -(rising + bias), falling + bias)
+        rows = _working_set(K, rising, falling, bias)
         sub = qp.Subproblem(K.block(rows), gradient[rows] + bias, beta[rows], bound[rows], balanced)
-        beta[rows] = _settled(sub, *step(sub, max(tolerance * 1e-2, 1e-8) / (10 if stalled else 1)))
+        # The gradient is exact, so a step that is planned on a rougher K errs only in proportion to its size.
+        plan = replace(sub, K=sub.K.reduced()) if isinstance(sub.K, Factored) and not stalled else sub
+        beta[rows] = _settled(sub, *step(plan, 1e-9 if stalled else max(tolerance / 100, 1e-7)))
         gradient += K.times(beta[rows] - sub.beta, rows)
-        gain = -sub.cost(beta[rows])
+        gain = -sub.cost(beta[rows])  # never below 0, so the rounds that count as progress must end
         descent += gain
-        stalled = 0 if gap < 0.9 * best_gap or gain > 1e-6 * descent else stalled + 1
+        stalled = 0 if gap < 0.9 * best_gap or gain > 1e-5 * descent else stalled + 1
         best_gap = min(best_gap, gap)
 
 
@@ -124,19 +126,22 @@ def _bias(least: float, most: float, balanced: bool) -> tuple[float, float]:
     return float(-(least + most) / 2), most - least
 
 
-def _working_set(K: Gram, rise: Array, fall: Array) -> Indices:
+def _working_set(K: Gram, rising: Array, falling: Array, bias: float) -> Indices:
     """Return the samples that most want to rise or fall, with those that the others' moves may upset."""
-    if len(rise) <= SMALL:
-        return np.arange(len(rise))
-    free = np.flatnonzero(np.isfinite(rise) & np.isfinite(fall))
+    if len(rising) <= SMALL:
+        return np.arange(len(rising))
+    free = np.flatnonzero(rising == falling)
+    if len(free):  # these know the bias better than the two worst samples do
+        bias = -float(rising[free].mean())
+    rise, fall = -(rising + bias), falling + bias
     wrong = np.count_nonzero((rise > 0) | (fall > 0))
     if isinstance(K, Factored):
         most = int(np.clip(3e7 // max(len(K.factor), 1) ** 2, 1000, 4000))
-        each = int(np.clip(wrong, SMALL // 2, most // 2))
+        each = int(np.clip(wrong, 200, most // 2))
     else:
-        most, each = 1500, int(np.clip(len(free) // 4, SMALL // 2, SMALL))
+        most, each = 3000, int(np.clip(len(free) // 4, SMALL // 2, SMALL))
     if len(free) > most:
-        free, each = free[:0], most // 2
+        free, each = free[:0], 500
     chosen = [free]
     for urge in rise, fall:
         urge[free] = -np.inf
@@ -147,31 +152,45 @@ def _working_set(K: Gram, rise: Array, fall: Array) -> Indices:
 
 
 def _settled(sub: qp.Subproblem, near: Array, slope: Array) -> Array:
-    """Return an interior point's answer with its weights exactly on the bounds that they lean against.
-
-    The others then follow from one linear system, to full precision.
-    """
+    """Return an interior point's answer with its weights exactly on the bounds that they lean against."""
     low, high = sub.low, sub.high
     near = np.clip(near, low, high)
     reach = np.minimum(np.abs(sub.bound), np.abs(near).max()) / (np.abs(slope).mean() + 1e-3)
-    for boldness in 1.0, 1e-2, 1e-4, 1e-6:
+    enough = 0.98 * min(sub.cost(near), 0) + 1e-12
+    for boldness in 1.0, 1e-2, 1e-4, 0.0:
         pushed = near - boldness * reach * slope
-        free = (low < pushed) & (pushed < high)
+        free = (low < pushed) & (pushed < high) if boldness else np.ones(len(near), bool)
         beta = np.where(free, near, np.clip(pushed, low, high))
-        for _ in range(5):
-            if not free.any():
-                break
-            rows, change = np.flatnonzero(free), beta - sub.beta
-            newton = qp.bordered_solver(sub.K.block(rows), np.zeros(len(rows)), sub.balanced)
-            beta[rows] += newton(-(sub.K.times(change) + sub.gradient)[rows], -change.sum(keepdims=True))[0]
-            free &= (low < beta) & (beta < high)
-            beta = np.clip(beta, low, high)
-            if free[rows].all():
-                break
-        feasible = not sub.balanced or abs((beta - sub.beta).sum()) <= 1e-12 * np.abs(beta).sum()
-        if feasible and sub.cost(beta) <= sub.cost(near) + 1e-6 * abs(sub.cost(near)) + 1e-12:
+        excess = (beta - sub.beta).sum() * sub.balanced
+        if abs(excess) > 1e-14 * np.abs(beta).sum():
+            room = free * (beta - low if excess > 0 else high - beta)
+            if room.sum() < abs(excess):
+                continue
+            beta -= excess * room / room.sum()
+        if sub.cost(_polished(sub, beta)) <= enough:
             return beta
-    return near
+    return sub.beta
+
+
+def _polished(sub: qp.Subproblem, beta: Array) -> Array:
+    """Move the free weights, in place, to where one linear system puts them, or to a bound on the way."""
+    for _ in range(12):
+        rows = np.flatnonzero((beta != 0) & (beta != sub.bound))
+        if not len(rows):
+            break
+        newton = qp.bordered_solver(sub.K.block(rows), np.zeros(len(rows)), sub.balanced)
+        step = newton(-(sub.K.times(beta - sub.beta) + sub.gradient)[rows], np.zeros(1))[0]
+        step -= step.mean() * sub.balanced
+        walls = np.where(step > 0, sub.high[rows], sub.low[rows])
+        lengths = np.where(step != 0, (walls - beta[rows]) / step, np.inf)
+        length = min(lengths.min(), 1)
+        moved = beta[rows] + length * step
+        # A weight that rounding leaves a hair from its bound would count as free, and pin the bias.
+        walls = np.where(np.abs(moved) < np.abs(sub.bound[rows]) / 2, 0, sub.bound[rows])
+        beta[rows] = np.where(np.abs(moved - walls) <= 1e-12 * np.abs(beta).max(), walls, moved)
+        if length == 1:
+            break
+    return beta
 
 
 @cache

@@ -1,6 +1,5 @@
 """Cross-validation, and the choice of C and the kernel's width by it."""
 
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from typing import Any, TypeVar
@@ -15,9 +14,9 @@ from sealseg.svm.strategies import Multiclass
 
 Classifier = TypeVar("Classifier", SVC, Multiclass)
 
-PRICES = (0.1, 1.0, 10.0, 100.0, 1000.0)
-WIDTHS = (0.1, 0.3, 1.0, 3.0, 10.0)  # times the gamma "scale"
-TUNING_SAMPLES = 1500  # a grid of 25 settings is fitted five times over, so on no more than these
+PRICES = (0.01, 0.1, 1.0, 10.0, 100.0)  # times C
+WIDTHS = (0.1, 0.3, 1.0, 3.0, 10.0)  # times gamma
+TUNING_SAMPLES = 900  # a grid of 25 settings is fitted five times over, so on no more than these
 
 
 def cross_validate(
@@ -57,24 +56,29 @@ def tune(
 ) -> tuple[Classifier, float]:
     """Return an unfitted copy with the C and gamma that cross-validate best, and its accuracy.
 
-    Of equally good settings, the one nearest the defaults wins: a few samples are no reason to leave them.
+    The grid lies around the classifier's own settings. The nearest to them wins of all that come within
+    one standard error of the best: a lucky sample or two is no reason to go far.
     """
     X = as_features(X)
     weight, labels = as_weights(sample_weight, len(X)), as_labels(y, len(X))
     svc = classifier if isinstance(classifier, SVC) else classifier.svc
-    scale = replace(svc, C=1.0, gamma="scale").kernel_on(X).gamma
+    C, gamma = svc.C if np.isfinite(svc.C) else 100.0, replace(svc, C=1.0).kernel_on(X).gamma
     X, labels, weight = thinned(X, labels, weight, TUNING_SAMPLES, seed)
     grid = product(PRICES, (1.0,) if svc.kernel == "linear" else WIDTHS)
     scored: list[tuple[Classifier, float]] = []
-    for C, width in sorted(grid, key=lambda setting: np.abs(np.log(setting)).sum()):
-        tried = replace(svc, C=C, gamma=scale * width)
+    for price, width in sorted(grid, key=lambda factors: np.abs(np.log(factors)).sum()):
+        tried = replace(svc, C=C * price, gamma=gamma * width)
         candidate: Any = tried if isinstance(classifier, SVC) else replace(classifier, svc=tried)
-        # The defaults come first and report what is wrong with the samples. An extreme setting may just fail.
-        with suppress(*([TrainingError] if scored else [])):
+        try:
             scored.append((candidate, cross_validate(candidate, X, labels, weight, folds=folds, seed=seed)))
-        if scored[-1][1] > 1 - 1e-12:
-            break
-    return max(scored, key=lambda pair: round(pair[1], 12))
+        except TrainingError:
+            if not scored:  # the samples are at fault, and not some extreme setting
+                raise
+    best = max(accuracy for _, accuracy in scored)
+    # Laplace's rule, because no errors in twenty samples does not mean a standard error of 0.
+    chance = (best * len(X) + 1) / (len(X) + 2)
+    error = (chance * (1 - chance) / len(X)) ** 0.5
+    return next(pair for pair in scored if pair[1] >= best - error)
 
 
 def thinned(X: Array, y: Labels, weight: Array, most: int, seed: int = 0) -> tuple[Array, Labels, Array]:
