@@ -62,7 +62,7 @@ class Samples:
 
 def choose(rgb: Rgb, labels: Mask, paper: Floats, limit: int) -> Places:
     """Choose at most `limit` labeled pixels, the same ones every time. Those with both inks teach neither."""
-    seal, signature, background = (_pool(labels, ink, max(POOL, 4 * limit)) for ink in CLASSES)
+    seal, signature, background = (pool(labels == ink.value, max(POOL, 4 * limit)) for ink in CLASSES)
     # Background is nearly all paper, but it is the print that gets taken for a mark.
     printed = is_ink(rgb[np.divmod(background, rgb.shape[1])], paper)
     return share([seal, signature, background[printed], background[~printed]], limit)
@@ -92,9 +92,9 @@ def is_ink(colors: Colors, paper: Floats | Colors) -> Bits:
     return np.asarray(darker[..., 0] | darker[..., 1] | darker[..., 2])
 
 
-def _pool(labels: Mask, ink: Ink, size: int) -> Places:
-    chosen = (labels == ink.value).reshape(-1)
-    step = int(np.count_nonzero(chosen)) // size + 1
-    while gcd(step, labels.shape[1]) > 1:  # or only some columns would be seen
+def pool(bits: Bits, size: int) -> Places:
+    """Return the places of the set pixels, thinned to about `size` or fewer."""
+    step = int(np.count_nonzero(bits)) // size + 1
+    while gcd(step, bits.shape[1]) > 1:  # or only some columns would be seen
         step += 1
-    return np.flatnonzero(chosen[::step]) * step
+    return np.flatnonzero(bits.reshape(-1)[::step]) * step

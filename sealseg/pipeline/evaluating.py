@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image, ImageDraw
 
-from sealseg.ink.types import Ink, Mask, Rgb
+from sealseg.ink.types import Box, Ink, Mask, Rgb
 from sealseg.io.formats import bands
 
 KINDS = (Ink.SEAL, Ink.SIGNATURE)
 RIGHT, MISSED, FALSE, SWAPPED = range(1, 5)
 # From Okabe and Ito's palette for color-blind readers: green, blue, vermilion and pink.
 OUTCOME_COLORS = np.array([(0, 0, 0), (0, 158, 115), (0, 70, 178), (213, 94, 0), (204, 121, 167)], np.uint8)
-FEW_POINTS = 2000  # up to so many labeled pixels are drawn as dots, for single pixels cannot be seen
+FEW_POINTS = 2000  # up to so many labeled pixels are drawn as squares, for single pixels cannot be seen
 
 
 @dataclass(frozen=True)
@@ -60,13 +59,12 @@ def draw_errors(rgb: Rgb, mask: Mask, labels: Mask) -> Rgb:
         marked = outcomes > 0
         picture[rows][marked] = OUTCOME_COLORS[outcomes[marked]]
     known = labels != Ink.UNLABELED.value
-    if np.count_nonzero(known) > FEW_POINTS:
-        return picture
-    canvas = Image.fromarray(picture)
-    draw, radius = ImageDraw.Draw(canvas), max(*canvas.size, 600) // 200
-    for (y, x), outcome in zip(np.argwhere(known), _outcomes(mask[known], labels[known]), strict=True):
-        draw.circle((x, y), radius, tuple(OUTCOME_COLORS[outcome or RIGHT].tolist()), "white")
-    return np.asarray(canvas)
+    if np.count_nonzero(known) <= FEW_POINTS:
+        reach = max(*labels.shape, 600) // 200
+        for (y, x), outcome in zip(np.argwhere(known), _outcomes(mask[known], labels[known]), strict=True):
+            square = Box(x, y, x + 1, y + 1).grown(reach) & Box.whole(labels)
+            picture[square.slices] = OUTCOME_COLORS[outcome or RIGHT]
+    return picture
 
 
 def _outcomes(mask: Mask, labels: Mask) -> Mask:

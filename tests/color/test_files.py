@@ -136,6 +136,7 @@ def test_any_labelme(shapes):
 
 @seeded
 @given(spliced(written(MASK).fp.getvalue()))
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 def test_any_mask(data):
     with suppress(SealsegError):
         assert read_mask(data, "mask.png", MASK.shape).shape == MASK.shape

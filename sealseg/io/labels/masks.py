@@ -16,6 +16,7 @@ from sealseg.io.formats import bands
 from sealseg.io.images import MASK_COLORS
 
 PALETTE = np.array(list(MASK_COLORS.values()), np.float64)
+OTHERS = ("BMP", "TIFF", "JPEG")  # formats that masks come in, besides PNG
 TOLERANCE = 24  # how far a color profile or a color picked by eye may stray
 STRAY = len(PALETTE)  # after the positions in PALETTE: a color that means nothing
 BLEND = list(MASK_COLORS).index(Ink.UNLABELED)  # a brush's soft edge
@@ -43,7 +44,7 @@ def _decode(data: bytes, shape: tuple[int, ...]) -> Image.Image:
     try:
         # The page has passed sealseg's size limit, which is above the one that Image.open would apply.
         file = io.BytesIO(data)
-        image = PngImageFile(file) if data.startswith(b"\x89PNG") else Image.open(file)
+        image = PngImageFile(file) if data.startswith(b"\x89PNG") else Image.open(file, formats=OTHERS)
         if image.size == shape[::-1]:
             image.load()
     except Exception as error:  # on damaged data, Pillow raises nearly every built-in exception
