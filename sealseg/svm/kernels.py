@@ -54,6 +54,11 @@ class Kernel:
             gamma = spread ** (-0.5 if name == "exponential" else -1)
         return cls(name, gamma, degree, coef0)  # type: ignore[arg-type]  # any other text is refused
 
+    def __str__(self) -> str:
+        used = {"linear": (), "poly": ("gamma", "coef0", "degree"), "sigmoid": ("gamma", "coef0")}
+        settings = (f"{name} {getattr(self, name):.6g}" for name in used.get(self.name, ("gamma",)))
+        return ", ".join([self.name, *settings])
+
     @property
     def radial(self) -> bool:
         return self.name in ("rbf", "exponential")
