@@ -12,7 +12,7 @@ from sealseg.batch.inputs import Input, Inputs
 from sealseg.batch.targets import Namer, Output, Target
 from sealseg.batch.tasks import BatchError, Job, Result, Task, look_into, open_target, run_task
 from sealseg.errors import InputError, OutputError
-from sealseg.io.formats import PageChoice
+from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, PageChoice
 from sealseg.io.outputs import is_stream
 from sealseg.io.reports import PageReport
 
@@ -48,7 +48,8 @@ class Batch:
                 contents, steps = [only], len(self._plan(files[0], only, None))
                 spread = self._workers(stack, min(self.jobs, steps)) if min(self.jobs, steps) > 1 else _here
             else:
-                spread = self._workers(stack, self.jobs)
+                long = any(FORMATS.get(Path(file.name).suffix.lower()) in DOCUMENT_FORMATS for file in files)
+                spread = self._workers(stack, self.jobs if long else min(self.jobs, len(files)))
                 contents, steps = spread(look_into, files, lambda file: _crash(file.name)), len(files)
             journal = self._journal(stack) if steps > 1 or self.resume else None
             results = spread(partial(run_task, self.job), self._steps(contents, journal), _crashed)

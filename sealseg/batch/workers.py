@@ -14,7 +14,10 @@ from importlib import import_module
 from multiprocessing import parent_process
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from sealseg.batch.tasks import BatchError, Result
+from sealseg.ink import table
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -98,8 +101,14 @@ def work(parcel: bytes, item: object) -> Any:
     return _unpack(parcel)(item)
 
 
-# Unpacked once in each worker, a job keeps its model, and the model its color table, from page to page.
-_unpack = lru_cache(maxsize=4)(pickle.loads)
+@lru_cache(maxsize=4)
+def _unpack(parcel: bytes) -> Any:
+    """Unpacked once in each worker, a job keeps its model, and the model its color table, between pages."""
+    function = pickle.loads(parcel)
+    # There is a worker for each core, so more threads would only compete.
+    threadpool_limits(1)
+    table.THREADS = 1
+    return function
 
 
 @contextmanager

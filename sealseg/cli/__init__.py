@@ -1,6 +1,7 @@
 """The `sealseg` command: loads one subcommand, and turns its errors into a line and an exit status."""
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -38,7 +39,13 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"sealseg.cli.{cmd_name}"), cmd_name)
+        # Imports make many objects and no garbage. Looking through them would slow both start and exit.
+        gc.disable()
+        try:
+            command: click.Command = getattr(import_module(f"sealseg.cli.{cmd_name}"), cmd_name)
+        finally:
+            gc.freeze()
+            gc.enable()
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

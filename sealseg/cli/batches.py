@@ -1,11 +1,8 @@
 """What `classify`, `remove`, `extract` and `flatten` share: their inputs, outputs, progress and status."""
 
-import logging
 import os
-import sys
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,13 +15,12 @@ from sealseg.batch.run import Batch
 from sealseg.batch.targets import Output, Role
 from sealseg.batch.tasks import Job
 from sealseg.cli import Status
-from sealseg.cli.options import PATH, Words, check_stdout, choose_model, json_option, pages_option
+from sealseg.cli.options import PATH, Words, check_stdout, json_option, name_model, pages_option
+from sealseg.cli.progress import Bar, Tally
 from sealseg.ink.types import Box
 from sealseg.io.formats import FORMATS, PageChoice
+from sealseg.io.models import load_model
 from sealseg.io.outputs import STDIO, is_stream, print_output
-from sealseg.io.reports import PageReport, count_words, noun_of
-
-log = logging.getLogger(__name__)
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -104,6 +100,7 @@ class Request:
         """Read an option that names a file, or a folder for several inputs. A pipe's result is piped on."""
         if target is None:
             return Output(role, STDIO if self._piped and role != "cutout" else None)
+        target = STDIO if target == "/dev/stdout" else target
         extension = Path(target).suffix.lower()
         if not is_stream(target):
             is_file = extension in FORMATS or (extension and not self._several and role != "cutout")
@@ -129,8 +126,10 @@ class Request:
 
     def search(self, region: Box | None, color_only: bool = False) -> tuple[Search, str]:
         """Load the model, and return how to look for marks with it, and its name."""
-        model, name = choose_model(self.model_name)
-        return Search(None if name == "builtin" else model, region, color_only, bool(self.report)), name
+        name = name_model(self.model_name)
+        return Search(
+            None if name == "builtin" else load_model(name), region, color_only, bool(self.report)
+        ), name
 
     def run(
         self, job: Job, outputs: Sequence[Output], model: str | None = None, required: Sequence[str] = ()
@@ -139,7 +138,7 @@ class Request:
         names = [*self.images, *(read_list(self.files_from) if self.files_from else ())]
         folders = [output.folder for output in outputs if output.folder]
         lists_files = any(output.role == "cutout" for output in outputs) and not self.as_json
-        tally = _Tally(required)
+        tally = Tally(model, required)
         with ExitStack() as stack:
             inputs = stack.enter_context(gather(names, folders))
             batch = Batch(
@@ -149,7 +148,7 @@ class Request:
                 from sealseg.io.review import open_review
 
                 review = stack.enter_context(open_review(self.report, str(model)))
-            bar = stack.enter_context(closing(_Bar()))
+            bar = stack.enter_context(closing(Bar()))
             for report in stack.enter_context(closing(batch.run(bar.advance))):
                 with bar.hidden():
                     tally.add(report, quietly=self.as_json)
@@ -160,71 +159,6 @@ class Request:
                 if self.report:
                     review.add(report)
         tally.finish()
-
-
-class _Tally:
-    """Tells the user of each page on stderr, and keeps the worst status."""
-
-    def __init__(self, required: Sequence[str]) -> None:
-        self._required = required
-        self._counts = Counter[str](page=0)
-        self._status = Status.DONE
-        self._last_error: str | None = None
-
-    def add(self, report: PageReport, quietly: bool) -> None:
-        self._counts["page"] += 1
-        if report.error:
-            self._counts["error"] += 1
-            self._status = max(self._status, Status.INTERNAL_ERROR if report.traceback else Status.BAD_FILE)
-            if report.error != self._last_error:  # the pages of a document fail together
-                log.error("%s", "\n".join(filter(None, (report.error, report.traceback))))
-            self._last_error = report.error
-            return
-        nouns = Counter(map(noun_of, report.marks or ()))
-        self._counts += nouns
-        if not quietly:
-            found = "" if report.marks is None else f": {count_words(nouns) or 'no marks'}"
-            written = ", ".join(name for name in report.written if name != STDIO)
-            log.info("%s%s%s", report.title, found, written and f" -> {written}")
-        for warning in report.warnings:
-            log.warning("%s: %s", report.title, warning)
-        if missing := [noun for noun in self._required if not nouns[noun]]:
-            self._status = max(self._status, Status.NOT_MET)
-            log.warning(
-                "%s: no %s was found, and --require asks for it.", report.title, " and no ".join(missing)
-            )
-
-    def finish(self) -> None:
-        if self._counts["page"] > 1:
-            log.info("In all: %s.", count_words(self._counts))
-        if self._status:
-            raise click.exceptions.Exit(self._status)
-
-
-class _Bar:
-    """A progress bar that appears only on a terminal, and only for more than one page."""
-
-    def __init__(self) -> None:
-        self._bar: Any = None
-
-    def advance(self, total: int) -> None:
-        if self._bar is None and total > 1 and sys.stderr.isatty():
-            from tqdm import tqdm
-
-            tqdm.monitor_interval = 0  # no thread of its own, since workers may be forked later
-            self._bar = tqdm(total=total, unit="page", leave=False, miniters=1)
-        if self._bar is not None:
-            self._bar.total = total
-            self._bar.update()
-
-    @contextmanager
-    def hidden(self) -> Iterator[None]:
-        with ExitStack() if self._bar is None else self._bar.external_write_mode():
-            yield
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
 
 
 def _print(data: bytes) -> None:

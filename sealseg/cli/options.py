@@ -84,11 +84,19 @@ def choose_model(model_name: str | None) -> tuple["Model", str]:
     """Load the model that `-m` or its defaults name, say which it is, and return it with that name."""
     from sealseg.io.models import load_model
 
-    local = DEFAULT_MODEL if Path(DEFAULT_MODEL).exists() else "builtin"
-    name = model_name or os.environ.get("SEALSEG_MODEL") or local
+    name = name_model(model_name)
     model = load_model(name)
-    log.info("Model: %s", "standard input" if name == STDIO else name)
+    announce_model(name)
     return model, name
+
+
+def name_model(model_name: str | None) -> str:
+    local = DEFAULT_MODEL if Path(DEFAULT_MODEL).exists() else "builtin"
+    return model_name or os.environ.get("SEALSEG_MODEL") or local
+
+
+def announce_model(name: str) -> None:
+    log.info("Model: %s", "standard input" if name == STDIO else name)
 
 
 def check_stdout(binary: dict[str, str | None], text: dict[str, bool] | None = None) -> None:

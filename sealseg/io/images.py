@@ -13,6 +13,7 @@ from sealseg.ink.types import Color, Ink, Mask
 from sealseg.io.bmp import write_bmp
 from sealseg.io.formats import Dpi, JpegQuality, format_of_name
 from sealseg.io.outputs import STDIO, open_output
+from sealseg.io.raster import load_plugin
 
 MASK_COLORS: dict[Ink, Color] = {
     Ink.BACKGROUND: (255, 255, 255),
@@ -66,6 +67,7 @@ def write_mask(file: BinaryIO, mask: Mask, dpi: Dpi | None = None) -> None:
 
 
 def _save(image: Image.Image, file: BinaryIO, format: str, dpi: Dpi | None, settings: dict[str, Any]) -> None:
+    load_plugin(format)
     image.save(file, format, **settings, **({"dpi": dpi} if dpi else {}))
 
 

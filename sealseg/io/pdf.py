@@ -17,6 +17,7 @@ from sealseg.io.formats import Dpi, check_size
 PDFIUM = threading.RLock()  # PDFium is not thread-safe, not even across documents
 DPI = 300
 POINTS_PER_INCH = 72
+PAGES_PER_OPENING = 8  # an open document keeps the data of every image that it has drawn
 MIN_SCAN_COVER = 0.5  # of the page's area, which allows for a scan placed inside margins
 MIN_SCAN_SIDE_PX = 1000  # a smaller image behind other content is a backdrop, and would blur that content
 
@@ -44,25 +45,37 @@ class Scan(NamedTuple):
 class PdfDecoder:
     def __init__(self, file: BinaryIO) -> None:
         _check_ending(file)
+        self._file = file
+        self._open()
+
+    def _open(self) -> None:
+        self._drawn = 0
         with PDFIUM:
             try:
-                self._pdf = pdfium.PdfDocument(file)
+                self._pdf = pdfium.PdfDocument(self._file)
             except pdfium.PdfiumError as error:
                 if error.err_code in (pdfium_c.FPDF_ERR_PASSWORD, pdfium_c.FPDF_ERR_SECURITY):
                     raise InputError(
                         "the PDF needs a password. Save a copy without one, as `qpdf --decrypt` does."
                     ) from error
-                raise
+                raise ValueError("no page of the PDF can be found") from error
             self._pdf.init_forms()  # electronic seals are often form widgets, which are not drawn without it
             self.count = len(self._pdf)
 
     def decode(self, index: int) -> tuple[Rgb, Dpi, None]:
+        if self._drawn == PAGES_PER_OPENING:
+            self.close()
+            self._open()
+        self._drawn += 1
         with PDFIUM, closing(self._pdf[index]) as page:
             size, dpi = _lay_out(page)
             if page.get_rotation() in (90, 270):
                 size, dpi = size[::-1], dpi[::-1]
             across, down = dpi.round(3).tolist()
-            return _render(page, *map(int, size)), (across, down), None
+            rgb = _render(page, *map(int, size))
+            if rgb[::8].min() == 255:
+                _check_images(page)
+            return rgb, (across, down), None
 
     def close(self) -> None:
         with PDFIUM:
@@ -148,6 +161,13 @@ def _render(page: pdfium.PdfPage, width: int, height: int) -> Rgb:
         if page.formenv:
             pdfium_c.FPDF_FFLDraw(page.formenv, bitmap, page, 0, 0, width, height, 0, flags)
     return rgb
+
+
+def _check_images(page: pdfium.PdfPage) -> None:
+    """Tell a blank page from one whose scan is damaged, which PDFium leaves out without a word."""
+    for image in page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE]):
+        if not image.get_metadata().bits_per_pixel:
+            raise ValueError("its image cannot be decoded")
 
 
 def _check_ending(file: BinaryIO) -> None:

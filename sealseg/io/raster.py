@@ -1,8 +1,12 @@
 """Image files through Pillow, with the steps that its `convert("RGB")` leaves out."""
 
+import ctypes
 import io
 import logging
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,7 +18,7 @@ from sealseg.io.formats import MAX_PAGES, MAX_PIXELS, Dpi, JpegQuality, bands, c
 
 log = logging.getLogger(__name__)
 
-_PLUGINS = {"BMP": "Bmp", "PNG": "Png", "JPEG": "Jpeg", "TIFF": "Tiff", "WEBP": "WebP"}
+_PLUGINS = {"BMP": "Bmp", "PNG": "Png", "JPEG": "Jpeg", "TIFF": "Tiff", "WEBP": "WebP", "PDF": "Pdf"}
 _BITS, _PHOTOMETRIC, _ORIENTATION, _X_RESOLUTION = 258, 262, 274, 282  # EXIF and TIFF tags
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -34,7 +38,10 @@ class RasterDecoder:
         self._file, self._format = file, format
         self._image = self._open()
         self._decoded: int | None = None
-        self.count = self._count_frames() if format == "TIFF" else 1
+        self.count = 1
+        if format == "TIFF":
+            _silence_libtiff()
+            self.count = self._count_frames()
 
     def decode(self, index: int) -> tuple[Rgb, Dpi | None, JpegQuality | None]:
         if index == self._decoded:  # Pillow decodes the frame that it is on only once
@@ -61,9 +68,8 @@ class RasterDecoder:
 
     def _open(self) -> Any:
         # `Image.open` would import five plugins, and apply a pixel limit that is too low for scans.
-        name = _PLUGINS[self._format]
         self._file.seek(0)
-        return getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(self._file)
+        return getattr(load_plugin(self._format), f"{_PLUGINS[self._format]}ImageFile")(self._file)
 
     def _seek(self, index: int) -> Any:
         if index != self._image.tell():
@@ -78,6 +84,18 @@ class RasterDecoder:
             self._seek(count)
             count += 1
         return count
+
+
+def load_plugin(format: str) -> ModuleType:
+    """Import Pillow's code for one format. Left to itself, it imports that of all formats to find some."""
+    return import_module(f"PIL.{_PLUGINS[format]}ImagePlugin")
+
+
+@cache
+def _silence_libtiff() -> None:
+    """Keep libtiff from printing the errors that Pillow raises anyway. Pillow has no setting for it."""
+    with suppress(OSError, AttributeError):  # where it is linked in statically
+        ctypes.CDLL(import_module("PIL._imaging").__file__).TIFFSetErrorHandler(None)
 
 
 def _allow_size(image: Image.Image) -> None:

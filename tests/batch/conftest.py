@@ -1,0 +1,96 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image, ImageDraw
+
+from sealseg.cli import main
+
+FAULTY = Path(__file__).with_name("faulty.py")
+
+
+@pytest.fixture(autouse=True)
+def _empty_folder(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("SEALSEG_MODEL", raising=False)
+
+
+@pytest.fixture
+def draw():
+    """Write small files. Each page has a blue stroke, and a red ring further right than the last one's."""
+
+    def page(shift):
+        image = Image.new("RGB", (240, 160), (245, 243, 238))
+        pen = ImageDraw.Draw(image)
+        pen.ellipse((20 + shift, 20, 100 + shift, 100), outline=(205, 50, 60), width=5)
+        pen.line((140, 140, 170, 110, 190, 140, 220, 115), fill=(35, 50, 150), width=3)
+        return image
+
+    def draw(*names, pages=1):
+        for number, name in enumerate(names):
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            first, *rest = (page((number + index) % 30) for index in range(pages))
+            first.save(name, dpi=(200, 200), **({"save_all": True, "append_images": rest} if rest else {}))
+        return np.asarray(page(0))
+
+    return draw
+
+
+@pytest.fixture
+def sealseg():
+    """Run a command in this process. `.lines` is its JSON report."""
+
+    def run(*words, status=0, stdin=None):
+        result = CliRunner().invoke(main, words, stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.stderr
+        if "--json" in words:
+            result.lines = [json.loads(line) for line in result.stdout.splitlines()]
+        return result
+
+    return run
+
+
+@pytest.fixture
+def start():
+    """Start a command as a process, with the faults of faulty.py in its decoder."""
+    started = []
+
+    def start(*words, env=(), **settings):
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | settings
+        command = [sys.executable, FAULTY, *words]
+        started.append(
+            subprocess.Popen(command, env=os.environ | dict(env), start_new_session=True, **streams)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def files():
+    """List the files under a folder."""
+    return lambda top=".": sorted(
+        str(path.relative_to(top)) for path in Path(top).rglob("*") if path.is_file()
+    )
+
+
+@pytest.fixture
+def wait_until():
+    def wait_until(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return wait_until
