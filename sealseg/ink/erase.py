@@ -27,7 +27,7 @@ def erase(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> Removed:
         return "no"
     after, removed = unmix(before, ink)
     for other in spared:
-        if (other.box & box).area and _alike(mark.color, other.color):
+        if (other.box & box).area and (is_gray(mark.color) or same_hue(mark.color, other.color)):
             theirs = ink_in(box, other)
             alone = spread(theirs, 1) & ~spread(ink, 1) | theirs
             after[alone] = before[alone]
@@ -42,7 +42,7 @@ def lift(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> tuple[Box, Rgb]:
     around = surroundings(mark, Box.whole(rgb))
     box = mark.box.grown(4) & around
     ink = ink_in(around, mark)
-    tones = Tones.of(rgb[around.slices], ink)
+    tones = _tones(rgb, mark)
     under, _ = unmix(rgb[around.slices], ink)
     paper = tones.sharp(tones.paper_luma)
     left = np.minimum(under @ TO_YCC[0] + 1, paper) if tones.colored else paper
@@ -66,6 +66,27 @@ def lift(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> tuple[Box, Rgb]:
     return box, rgba[box.inside(around).slices]
 
 
+def holds(layer: Rgb, mark: Mark, page: Rgb, on_page: Mark) -> bool:
+    """Tell whether one layer of a page has a mark's ink, or only lies under or over it."""
+    own, whole = _tones(layer, mark), _tones(page, on_page)
+    if whole.colored:
+        colors = [quantile(tones.along[tones.core], 0.6) for tones in (own, whole)]
+        return bool(own.colored and own.hue @ whole.hue > LIKE and colors[0] > 0.15 * colors[1])
+    darkness = [1 - quantile(tones.light[tones.core], 0.6) for tones in (own, whole)]
+    return darkness[0] > 0.5 * darkness[1]
+
+
+def same_hue(one: Color, other: Color) -> bool:
+    first, second = (TO_YCC[1:] @ color for color in (one, other))
+    return not (is_gray(one) or is_gray(other)) and first @ second >= LIKE * np.hypot(*first) * np.hypot(
+        *second
+    )
+
+
+def is_gray(color: Color) -> bool:
+    return max(color) - min(color) < 25
+
+
 def ink_in(box: Box, mark: Mark) -> Bits:
     """Return the mark's pixels within a box of the page."""
     bits, both = np.zeros((box.height, box.width), bool), box & mark.box
@@ -73,12 +94,11 @@ def ink_in(box: Box, mark: Mark) -> Bits:
     return bits
 
 
+def _tones(rgb: Rgb, mark: Mark) -> Tones:
+    box = surroundings(mark, Box.whole(rgb))
+    return Tones.of(rgb[box.slices], ink_in(box, mark))
+
+
 def _on_white(colors: Rgb, tones: Tones) -> Rgb:
     """Return the color that these pixels' ink would have on white paper."""
     return to_bytes(255 * colors.mean(axis=0, dtype=np.float32) / tones.paper.mean(axis=(1, 2)))
-
-
-def _alike(one: Color, other: Color) -> bool:
-    """Tell whether two inks have the same hue, or the first has none."""
-    first, second = (TO_YCC[1:] @ color for color in (one, other))
-    return bool(first @ second >= LIKE * np.hypot(*first) * np.hypot(*second) or np.hypot(*first) < 15)

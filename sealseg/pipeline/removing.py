@@ -2,11 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sealseg.errors import InputError
 from sealseg.ink.erase import erase, lift
 from sealseg.ink.types import Box, Mark, Rgb, Segmentation
 from sealseg.ink.unmix import Removed
+from sealseg.io.documents import Sheet, make_sheet, pdf_sheet_without
+from sealseg.io.formats import Page
+from sealseg.io.images import CLEANED_NOTE
 
 KINDS = ("seal", "line", "signature")
 
@@ -45,6 +49,18 @@ def clean(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -> 
     page = rgb.copy() if chosen else rgb
     removed = {number: erase(page, mark, spared) for number, mark in chosen.items()}
     return Cleaned(page, _for_each_mark(found, removed))
+
+
+def clean_sheet(
+    source: Path, page: Page, found: Segmentation, kinds: Collection[str], format: str
+) -> tuple[Sheet, tuple[Removed, ...]]:
+    """Do as `clean` does, for a page that goes into a TIFF or PDF. A PDF's own objects are edited."""
+    chosen, spared = _split(page.rgb, found, kinds)
+    if chosen and page.format == format == "PDF":
+        sheet, removed = pdf_sheet_without(source, page, chosen, spared, CLEANED_NOTE)
+        return sheet, _for_each_mark(found, removed)
+    cleaned = clean(page.rgb, found, kinds)
+    return make_sheet(source, page, cleaned.rgb, format, CLEANED_NOTE), cleaned.removed
 
 
 def extract(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -> list[Cutout]:

@@ -1,0 +1,155 @@
+"""Pages written back into one TIFF or PDF.
+
+The costly part, making a `Sheet` of each page, can run in any process. A `Document` then binds the sheets,
+in memory that does not grow with their number.
+"""
+
+import pickle
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
+
+import numpy as np
+
+from sealseg.errors import InputError
+from sealseg.ink.types import Mark, Rgb
+from sealseg.io.formats import Page, format_of_content
+
+if TYPE_CHECKING:
+    import pikepdf
+
+    from sealseg.ink.unmix import Removed
+    from sealseg.io.rewrite.edits import PageEdit
+
+CHANGED_NOTE = "Changed by sealseg."
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One page, compressed and ready to bind."""
+
+    number: int
+    name: str  # of its file, for messages
+    content: "PageEdit | bytes | None"  # for a PDF, for a TIFF, or None to keep the source's page
+    note: str = ""  # for the metadata; empty if the page looks as it did
+
+
+def make_sheet(source: Path, page: Page, picture: Rgb, format: str, note: str = CHANGED_NOTE) -> Sheet:
+    """Return the sheet that shows `picture` for a page of `source`."""
+    if np.array_equal(picture, page.rgb):
+        picture = page.rgb
+    content: PageEdit | bytes | None = None
+    if format == "TIFF":
+        from sealseg.io.rewrite.tiff import tiff_page
+
+        content = tiff_page(source, page, picture)
+    elif page.format != "PDF":
+        from sealseg.io.rewrite.revise import new_page
+
+        content = new_page(page, picture)
+    elif picture is not page.rgb:
+        from sealseg.io.rewrite.revise import repainted
+
+        with _pdf_page(source, page) as original:
+            content = repainted(original, picture)
+    return Sheet(page.number, page.name, content, "" if picture is page.rgb else note)
+
+
+def pdf_sheet_without(
+    source: Path, page: Page, chosen: Mapping[int, Mark], spared: Sequence[Mark], note: str
+) -> "tuple[Sheet, dict[int, Removed]]":
+    """Return a PDF's page with marks taken out of its own objects, and how much of each went."""
+    from sealseg.io.rewrite.revise import without_marks
+
+    with _pdf_page(source, page) as original:
+        edit, removed = without_marks(original, page.rgb, chosen, spared)
+    return Sheet(page.number, page.name, edit, note if edit else ""), removed
+
+
+class Document:
+    """Collects sheets, and writes `file` when its block ends without an error.
+
+    If `source` has the same format, its other pages are copied as they are.
+    """
+
+    def __init__(self, file: BinaryIO, source: Path, format: str) -> None:
+        self._file, self._source, self._format = file, source, format
+        self._name, self._note = str(source), ""
+
+    def __enter__(self) -> Self:
+        self._pages = _Shelf(tempfile.TemporaryFile())
+        return self
+
+    def add(self, sheet: Sheet) -> None:
+        self._name, self._note = sheet.name or self._name, sheet.note or self._note
+        if sheet.content is not None:
+            self._pages.put(sheet.number, sheet.content)
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        with self._pages.file:
+            if error is None:
+                self._bind()
+
+    def _bind(self) -> None:
+        with ExitStack() as stack:
+            source = stack.enter_context(self._source.open("rb"))
+            same = format_of_content(source.read(1024)) == self._format
+            source.seek(0)
+            if same and not self._note:
+                shutil.copyfileobj(source, self._file)
+            elif self._format == "TIFF":
+                from sealseg.io.rewrite.tiff import write_tiff
+
+                write_tiff(self._file, source if same else None, self._pages, self._note)
+            else:
+                from sealseg.io.rewrite.pdf import write_pdf
+
+                work = stack.enter_context(tempfile.TemporaryFile())
+                with _explained(self._name):
+                    write_pdf(self._file, source if same else None, self._pages, work, self._note, self._name)
+
+
+class _Shelf(Mapping[int, Any]):
+    """Pages by their numbers, kept in a file and not in memory."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self._places = file, dict[int, int]()
+
+    def put(self, number: int, content: object) -> None:
+        self._places[number] = self.file.seek(0, 2)
+        pickle.dump(content, self.file)
+
+    def __getitem__(self, number: int) -> Any:
+        self.file.seek(self._places[number])
+        return pickle.load(self.file)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
+@contextmanager
+def _pdf_page(source: Path, page: Page) -> "Iterator[pikepdf.Page]":
+    import pikepdf
+
+    with _explained(page.name or str(source)), pikepdf.open(source) as pdf:
+        yield pdf.pages[page.number - 1]
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    import pikepdf
+
+    try:
+        yield
+    except (pikepdf.PdfError, pikepdf.DataDecodingError) as error:
+        cause = " ".join(str(error).split())
+        raise InputError(
+            f"{name}: the PDF is too damaged to rewrite ({cause}). Write a TIFF instead."
+        ) from error

@@ -1,0 +1,83 @@
+"""A PDF's images and colors as PDFium draws them, which spares us every filter and color space."""
+
+import io
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import pikepdf
+import pypdfium2 as pdfium
+from PIL import Image, JpegImagePlugin
+
+from sealseg.ink.types import Color, Rgb
+from sealseg.io.formats import JpegQuality, check_size
+from sealseg.io.pdf import PDFIUM
+from sealseg.io.rewrite.content import Paint
+
+
+def image_size(image: Any) -> tuple[int, int]:
+    """Return the width and height of an image, or of its mask if that is finer."""
+    layers = [image, image.get("/SMask"), image.get("/Mask")]
+    sizes = [(int(layer.Width), int(layer.Height)) for layer in layers if isinstance(layer, pikepdf.Stream)]
+    return max(sizes, key=lambda size: size[0] * size[1])
+
+
+def draw_image(image: Any, color: Color) -> Image.Image:
+    """Return an image's own pixels as RGBA. A stencil is painted in `color`."""
+    width, height = size = image_size(image)
+    check_size(width, height)
+    fill = " ".join(f"{channel / 255:f}" for channel in color)
+    return _draw(f"{fill} rg {width} 0 0 {height} 0 0 cm /It Do", size, "/XObject", image)
+
+
+def draw_color(paint: Paint, resources: Any) -> Color:
+    name, numbers = paint
+    space = resources.get("/ColorSpace", {}).get(name, pikepdf.Name(name))
+    fill = f"{numbers} scn" if numbers else ""
+    red, green, blue = on_white(_draw(f"/It cs {fill} 0 0 1 1 re f", (1, 1), "/ColorSpace", space))[
+        0, 0
+    ].tolist()
+    return red, green, blue
+
+
+def on_white(rgba: Image.Image) -> Rgb:
+    page = Image.new("RGB", rgba.size, "white")
+    page.paste(rgba, mask=rgba)
+    return np.array(page)
+
+
+def filters(image: Any) -> list[Any]:
+    named = image.get("/Filter", [])
+    return [named] if isinstance(named, pikepdf.Name) else list(named)
+
+
+def quality_of(image: Any) -> JpegQuality | None:
+    """Return how a JPEG image was compressed."""
+    with pikepdf.new() as scratch:
+        outer = pikepdf.Stream(scratch, image.read_raw_bytes(), Filter=filters(image)[:-1])
+        jpeg = JpegImagePlugin.JpegImageFile(io.BytesIO(outer.read_bytes()))
+    return None if jpeg.mode == "CMYK" else JpegQuality(jpeg.quantization, JpegImagePlugin.get_sampling(jpeg))
+
+
+def _draw(content: str, size: tuple[int, int], group: str, resource: Any) -> Image.Image:
+    """Draw a page of one point for each pixel, on which a resource is called It."""
+    file = io.BytesIO()
+    with pikepdf.new() as scratch:
+        page = scratch.add_blank_page()
+        page.MediaBox, page.Contents = [0, 0, *size], scratch.make_stream(content.encode())
+        page.Resources = pikepdf.Dictionary({group: pikepdf.Dictionary(It=_copied(scratch, resource))})
+        scratch.save(file, compress_streams=False, stream_decode_level=pikepdf.StreamDecodeLevel.none)
+    with PDFIUM, closing(pdfium.PdfDocument(file.getvalue())) as document:
+        bitmap = document[0].render(fill_color=(0, 0, 0, 0))
+        return Image.frombytes("RGBA", size, bitmap.buffer, "raw", "BGRA", bitmap.stride)
+
+
+def _copied(scratch: pikepdf.Pdf, value: Any) -> Any:
+    """Copy from another PDF. pikepdf copies only what is an object of its own."""
+    if getattr(value, "is_indirect", False):
+        return scratch.copy_foreign(value)
+    if isinstance(value, pikepdf.Array):
+        return pikepdf.Array([_copied(scratch, item) for item in value])
+    if isinstance(value, pikepdf.Dictionary):
+        return pikepdf.Dictionary({key: _copied(scratch, item) for key, item in value.items()})
+    return pikepdf.Object.parse(value.unparse()) if isinstance(value, pikepdf.Object) else value
