@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from sealseg.cli.options import DEFAULT_MODEL, PATH, choose_model, model_option
-from sealseg.cli.train import settings_of, settings_options
+from sealseg.cli.options import PATH, choose_model, model_option
+from sealseg.cli.train import output_option, settings_of, settings_options
 from sealseg.io.outputs import STDIO
 
 log = logging.getLogger(__name__)
@@ -22,15 +22,7 @@ LOOPBACK = "127.0.0.1"
 @click.argument("images", nargs=-1, required=True, type=PATH, metavar="IMAGE...")
 @model_option
 @settings_options
-@click.option(
-    "-o",
-    "--output",
-    type=PATH,
-    default=DEFAULT_MODEL,
-    show_default=True,
-    metavar="MODEL",
-    help='Where "Save model" writes.',
-)
+@output_option
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def label(

@@ -29,7 +29,12 @@ from sealseg.pipeline.labeled import SAMPLES_PER_PAGE, LabeledPage, labeled_page
     help=f"At most N rows a page, shared among the classes. Default: {SAMPLES_PER_PAGE}, as `train` takes.",
 )
 @click.option("--all", "everything", is_flag=True, help="A row for every pixel, labeled or not.")
-@click.option("--plot", type=PATH, metavar="FILE", help="Draw the samples by class, as PNG, SVG or PDF.")
+@click.option(
+    "--plot",
+    type=PATH,
+    metavar="FILE",
+    help="Draw the samples by class, as PNG, SVG or PDF; - prints it, not CSV.",
+)
 def sample(
     images: tuple[str, ...],
     labels: str | None,
@@ -81,5 +86,5 @@ def _all_places(page: LabeledPage) -> Iterator[Places]:
 
 
 def _print(waiting: list[str]) -> None:
-    sys.stdout.buffer.write("".join(waiting).encode(errors="replace"))
+    sys.stdout.buffer.write("".join(waiting).encode())
     waiting.clear()

@@ -60,6 +60,15 @@ rgb_option = click.option(
     metavar="R,G[,B]",
     help="Use two or three raw channels as the features. Default: lightness and hue relative to the paper.",
 )
+output_option = click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    default=DEFAULT_MODEL,
+    show_default=True,
+    metavar="MODEL",
+    help="The model file to write.",
+)
 _SETTINGS = (
     rgb_option,
     _choice("form", FORMS, "The program to solve. Both give the same SVM; the primal is linear only."),
@@ -122,15 +131,7 @@ def check_labels(images: tuple[str, ...], labels: str | None) -> None:
 @labels_option
 @pages_option
 @settings_options
-@click.option(
-    "-o",
-    "--output",
-    type=PATH,
-    default=DEFAULT_MODEL,
-    show_default=True,
-    metavar="MODEL",
-    help="The model file.",
-)
+@output_option
 def train(
     images: tuple[str, ...], labels: str | None, pages: PageChoice, output: str, **options: Any
 ) -> None:

@@ -30,6 +30,7 @@ def header(channels: str | None) -> str:
 def rows(file: str, page: int, width: int, places: Places, samples: Samples) -> str:
     """Return a line for each sample; `places` are their positions in a page of this width."""
     start = io.StringIO()
+    file = file.encode(errors="surrogateescape").decode(errors="replace")  # as UTF-8, in any locale
     # A spreadsheet would run a name that starts like a formula.
     csv.writer(start).writerow(["'" + file if file.lstrip().startswith(tuple("=+-@")) else file, page])
     paper = [] if samples.paper is None else list(samples.paper.T)
