@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from sealseg.ink.features import Matrix
 from sealseg.ink.paper import Paper
 from sealseg.ink.samples import Colors, Places, is_ink
 from sealseg.ink.types import Box, Color, Rgb
@@ -16,7 +17,9 @@ PAPER = 255  # in place of an ink's number
 LONGEST_SIDE_PX = 1200  # averaging down to this also takes the color fringes off black print
 VEIL = 40  # light added before the logarithm, or the noise in near-black would pass for a hue
 STEPS = 48  # of the grid of hues, along each side
-Q, P = 150.0, 0.2  # the clustering's width and share of outliers
+BLUR, REACH = 0.015, 0.07  # hues closer than the first are one, and within the second they compete
+RAREST = 1e-3  # of the commonest hue
+Q, P = 600.0, 0.3  # the clustering's width and share of outliers
 LEAST_SHARE, LEAST_PIXELS = 0.004, 30  # less is specks, or the rim where two inks meet
 
 
@@ -85,8 +88,8 @@ def _cluster(cells: Places, density: NDArray[np.float32], q: float, p: float) ->
     green, red = np.divmod(np.arange(STEPS**2), STEPS)
     grid = np.column_stack([red + green / 2, green * 0.75**0.5]) / (STEPS - 1)  # an equilateral triangle
     counts = np.bincount(cells, minlength=STEPS**2)
-    # Thick ink has the truest hue. The root keeps one seal from being an outlier to a page of print.
-    weight = np.sqrt(np.bincount(cells, density, STEPS**2)) * (counts >= min(3, counts.max()))
+    # Thick ink has the truest hue.
+    weight = _prominence(np.asarray(np.bincount(cells, density**2, STEPS**2), np.float64), grid)
     used = np.flatnonzero(weight)
     clustering = SupportVectorClustering(q, p).fit(grid[used], weight[used])
     cores, labels = clustering.inside_, clustering.inside_labels_
@@ -97,6 +100,20 @@ def _cluster(cells: Places, density: NDArray[np.float32], q: float, p: float) ->
         if not small.any():
             return np.asarray(np.argsort(np.argsort(-sizes, kind="stable"))[nearest], np.uint8)
         cores, labels = cores[~small], labels[~small]
+
+
+def _prominence(amount: Matrix, grid: Matrix) -> Matrix:
+    """Weigh each hue against the commonest one near it, so that one seal counts as much as a page of print.
+
+    What then weighs little, and is left outside the clusters, is the mixtures that run from ink to ink.
+    """
+    seen = np.flatnonzero(amount)
+    distances = ((grid[seen, None] - grid[seen]) ** 2).sum(axis=2)
+    smooth = np.exp(-distances / (2 * BLUR**2)) @ amount[seen]
+    share = smooth / np.where(distances < REACH**2, smooth, 0).max(axis=1)
+    weight = np.zeros(len(amount))
+    weight[seen] = share**2 * (share > 0.1) * (smooth > RAREST * smooth.max())
+    return weight
 
 
 def _thick(colors: Colors, density: NDArray[np.float32]) -> Color:

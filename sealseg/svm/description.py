@@ -20,7 +20,7 @@ from sealseg.svm.kernels import Kernel
 from sealseg.svm.machine import Fitted, Json, Machine, Solution, reading
 from sealseg.svm.samples import Array, Samples, as_features, as_weights
 
-SKIN = 1e-6  # support vectors lie on the sphere, and rounding must not put them outside
+SKIN = 1e-5  # support vectors lie on the sphere, and rounding must not put them outside
 
 
 @dataclass(eq=False)
