@@ -1,0 +1,145 @@
+"""The solver beside LIBSVM, clustering beside testing every pair, and the jobs that they do on a page."""
+
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+from sklearn import svm as libsvm
+
+from benchmarks import harness
+from benchmarks.harness import SEALSEG, Bench, duration, faster, row, seconds, within
+from sealseg.ink.flatten import divide, fit_paper
+from sealseg.ink.paper import Paper
+from sealseg.ink.samples import spread
+from sealseg.ink.types import Ink
+from sealseg.svm import SVC, SVR, DataDescription, SupportVectorClustering
+from sealseg.svm.description import SKIN
+
+PAGES, PIXELS, SAMPLES, COLORS = 10, 100_000, 20_000, 5000
+SAME = 0.005  # in decision values; LIBSVM itself stops when it is within about 0.001
+TIMED_PAIRS = 2000
+
+
+def run(bench: Bench) -> None:
+    X, y = pixels(bench)
+    SVC().fit(X[:100], y[:100])  # loads cvxopt, as LIBSVM is loaded already
+    classifiers(X, y)
+    regression()
+    description(X[:SAMPLES])
+    clustering(X)
+    flattening(bench)
+    inks, classify = (
+        seconds(partial(harness.run, SEALSEG, *words, bench.bmp, "-o", bench.work / "out.png"))
+        for words in (["inks"], ["classify", "-m", "builtin"])
+    )
+    within("`inks`, whole process", inks, "`classify`", classify, 3)
+
+
+def pixels(bench: Bench) -> tuple[np.ndarray, np.ndarray]:
+    """Return shuffled colors / 255 from ten pages, half of them seal, and which ones are."""
+    random, each = np.random.default_rng(0), PIXELS // PAGES // 2
+    pages = (bench.labeled_page(index) for index in range(10 * PAGES))
+    sealed = ((rgb, seal) for rgb, mask in pages if (seal := mask & Ink.SEAL > 0).any())
+    colors = [random.choice(rgb[side], each) for rgb, seal in islice(sealed, PAGES) for side in (~seal, seal)]
+    order = random.permutation(PIXELS)
+    return np.concatenate(colors)[order] / 255, order // each % 2
+
+
+def classifiers(X: np.ndarray, y: np.ndarray) -> None:
+    for kernel, forms, target in (("linear", ("dual", "primal"), 50), ("rbf", ("dual",), 20)):
+        peer = libsvm.SVC(kernel=kernel, gamma=10)
+        theirs = seconds(partial(peer.fit, X, y), 1)
+        for form in forms:
+            ours, work = SVC(kernel, form=form, gamma=10), f"{kernel} {form} fit on {len(X):,} pixels"
+            faster(work, seconds(partial(ours.fit, X, y)), "LIBSVM", theirs, target)
+            same(ours.decision_function(X[:5000]), peer.decision_function(X[:5000]))
+
+
+def regression() -> None:
+    """The job of `flatten`, on many more samples: uneven light with noise, and ink on a tenth of them."""
+    random = np.random.default_rng(0)
+    X = random.random((SAMPLES, 2))
+    y = light(*X.T) * np.where(random.random(SAMPLES) < 0.1, 0.3, 1) + random.normal(0, 0.02, SAMPLES)
+    for kernel in "linear", "rbf":
+        ours, peer = SVR(kernel, gamma=10, epsilon=0.02), libsvm.SVR(kernel=kernel, gamma=10, epsilon=0.02)
+        times = seconds(partial(ours.fit, X, y), 3), seconds(partial(peer.fit, X, y), 1)
+        faster(f"{kernel} SVR on {SAMPLES:,} samples", times[0], "LIBSVM", times[1], 2)
+        same(ours.predict(X[:2000]), peer.predict(X[:2000]))
+
+
+def description(X: np.ndarray, share: float = 0.05) -> None:
+    ours, peer = DataDescription(gamma=10, outliers=share), libsvm.OneClassSVM(gamma=10, nu=share)
+    times = seconds(lambda: ours.fit(X)), seconds(lambda: peer.fit(X), 3)
+    faster(f"data description of {len(X):,} pixels, {share:.0%} outside", times[0], "LIBSVM", times[1], 2)
+    same(ours.decision_function(X), peer.decision_function(X) * 2 / (share * len(X)))
+
+
+def clustering(X: np.ndarray) -> None:
+    """Testing every pair takes minutes, so some are timed. For the check, matrix products test them all."""
+    distinct = np.unique(X, axis=0)
+    colors, ours = distinct[spread(len(distinct), COLORS)], SupportVectorClustering(q=100, p=0.1)
+    time = seconds(lambda: ours.fit(colors), 3)
+    inside, sphere, stops = ours.inside_, ours.description_, np.arange(1, 21) / 21
+    a, b = np.random.default_rng(0).choice(inside, (2, TIMED_PAIRS))
+    some = seconds(lambda: [sphere.contains(a + t * (b - a)) for t in stops], 3)
+    every = some * len(inside) * (len(inside) - 1) / 2 / TIMED_PAIRS
+    faster(f"clustering {len(colors):,} colors", time, f"every pair, scaled from {TIMED_PAIRS:,}", every, 20)
+
+    machine, linked = sphere.machine_, np.ones((len(inside), len(inside)), bool)
+    to_vectors, lengths = (
+        ours.q * cdist(inside, other, "sqeuclidean") for other in (machine.vectors, inside)
+    )
+    for t in stops:
+        sums = (np.exp((t - 1) * to_vectors) * machine.weights) @ np.exp(-t * to_vectors).T
+        linked &= 2 * (sums * np.exp(t * (1 - t) * lengths) + machine.bias) - 1 >= -SKIN
+    count, labels = connected_components(linked, directed=False)
+    alike = count == ours.n_clusters_ == len(set(zip(labels, ours.inside_labels_, strict=True)))
+    row(
+        "its clusters",
+        str(ours.n_clusters_),
+        f"every pair: {count}",
+        "the same" if alike else "**different**",
+    )
+
+
+def flattening(bench: Bench) -> None:
+    """Light a page whose paper is white unevenly, and see how well each fit finds that light."""
+    page = bench.page()
+    page = divide(page, Paper.of(page))
+    height, width = page.shape[:2]
+    random = np.random.default_rng(0)
+    for y, x in random.uniform(0.03, 0.75, (14, 2)):  # pictures and fills, over about two fifths of it
+        page[int(y * height) :, int(x * width) :][: height // 5, : width // 5] = random.integers(0, 170, 3)
+    down, across = np.ogrid[0 : 1 : height * 1j, 0 : 1 : width * 1j]
+    paper = Paper.of((page * light(across, down)[..., None].astype(np.float32)).astype(np.uint8))
+    rows, columns = paper.samples.shape[:2]
+    y, x = (np.indices((rows, columns)).reshape(2, -1) + 0.5) / [[rows], [columns]]
+    terms = np.column_stack([x**i * y**j for i in range(5) for j in range(5 - i)])
+    squares = terms @ np.linalg.lstsq(terms, paper.samples.reshape(-1, 3))[0]
+    errors = [
+        np.abs(grid.reshape(-1, 3) - 255 * light(x, y)[:, None]).mean()
+        for grid in (fit_paper(paper).grid, squares)
+    ]
+    row(
+        "`flatten` on a page full of ink: mean error of the paper, in gray levels",
+        f"SVR: {errors[0]:.1f}, fitted in {duration(seconds(lambda: fit_paper(paper), 3))}",
+        f"least squares, degree 4: {errors[1]:.1f}",
+        f"{errors[1] / errors[0]:.0f}x closer",
+    )
+
+
+def light(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """A lamp near one corner of the unit square."""
+    return 0.5 + 0.45 * np.exp(-2 * ((x - 0.25) ** 2 + (y - 0.3) ** 2))
+
+
+def same(ours: np.ndarray, theirs: np.ndarray) -> None:
+    apart = np.abs(ours - theirs).max()
+    row(
+        "its values, beside LIBSVM's",
+        f"at most {apart:.1e} apart",
+        "",
+        "the same" if apart < SAME else "**different**",
+    )
