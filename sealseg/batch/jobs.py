@@ -58,9 +58,8 @@ class Classify:
         if self.reports_marks:
             self.search.report(page, found.marks, result)
         if "overlay" in result.task.targets:
-            picture = page.rgb  # ours to paint on, except that to a document this array means "unchanged"
-            if result.task.targets["overlay"].is_document and found.mask.any():
-                picture = picture.copy()
+            # The page is ours to paint on, except that a document's writer compares the picture with it.
+            picture = page.rgb.copy() if result.task.targets["overlay"].is_document else page.rgb
             paint(picture, found.mask)
             result.save("overlay", page, picture)
         if "mask" in result.task.targets:

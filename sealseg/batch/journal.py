@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import BinaryIO
 
@@ -66,7 +67,7 @@ def open_journal(settings: Sequence[object], resume: bool) -> Iterator[Journal |
     """Open the journal of the batch with these settings, or give None if none can be kept."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "sealseg")
     folder = Path(os.path.expanduser(folder))  # noqa: PTH111 - this one does not raise where there is no home
-    path = folder / f"{_digest(repr(settings).encode())}.journal"
+    path = folder / f"{_digest(repr((version('sealseg'), settings)).encode())}.journal"
     stack, journal = ExitStack(), None
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds file names and pictures of marks

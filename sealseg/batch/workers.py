@@ -1,5 +1,6 @@
 """Calls spread over a `concurrent.futures` Executor, with results in order and crashes contained."""
 
+import logging
 import os
 import pickle
 import signal
@@ -65,7 +66,7 @@ class Workers:
         except Exception as error:  # the calls catch their own, so this is the Executor's
             cause = " ".join(str(error).split()) or type(error).__name__
             raise BatchError(
-                f"The workers stopped ({cause}). Run the command again with --resume."
+                f"The workers or their scheduler stopped ({cause}). Run the command again with --resume."
             ) from error
 
     def stop(self) -> None:
@@ -149,6 +150,7 @@ def dask_workers(address: str) -> Iterator[Workers]:
         raise BatchError(
             f"{address}: no Dask scheduler answers there. Start one with `dask scheduler`."
         ) from error
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its tracebacks repeat our one line
     with client:  # closing it cancels what is left
         yield Workers(
             lambda: client.get_executor(pure=False), _thread_counter(client), distributed.KilledWorker

@@ -41,7 +41,7 @@ def classify(
 ) -> None:
     """Find the seals and signatures on each page.
 
-    IMAGE is a BMP, PNG, JPEG, TIFF, WebP or PDF file, a folder of them, or - for standard input. With
+    IMAGE is a BMP, PNG, JPEG, TIFF or PDF file, a folder of them, or - for standard input. With
     none of -o, --mask, --json and --report, writes NAME.overlay.EXT beside it: seals in orange, handwriting
     in sky blue, and purple where they cross.
     """

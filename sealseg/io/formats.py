@@ -22,7 +22,6 @@ FORMATS = {
     ".jfif": "JPEG",
     ".tif": "TIFF",
     ".tiff": "TIFF",
-    ".webp": "WEBP",
     ".pdf": "PDF",
 }
 DOCUMENT_FORMATS = ("TIFF", "PDF")  # those that hold several pages
@@ -31,7 +30,6 @@ _SIGNATURES = {
     "PNG": rb"\x89PNG",
     "JPEG": rb"\xff\xd8\xff",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
-    "WEBP": rb"RIFF....WEBP",
     "PDF": rb".*%PDF-",  # viewers allow anything before the header
 }
 
@@ -96,7 +94,7 @@ def format_of_content(head: bytes) -> str:
         if re.match(signature, head, re.DOTALL):
             return format
     cause = "it is not an image that sealseg reads" if head else "the file is empty"
-    raise InputError(f"{cause}. Give a BMP, PNG, JPEG, TIFF, WebP or PDF file.")
+    raise InputError(f"{cause}. Give a BMP, PNG, JPEG, TIFF or PDF file.")
 
 
 def format_of_name(path: str | Path) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sealseg.errors import OutputError
 from sealseg.ink.overlay import INK_COLORS
 from sealseg.ink.types import Color, Ink, Mask
 from sealseg.io.bmp import write_bmp
@@ -22,8 +21,8 @@ MASK_COLORS: dict[Ink, Color] = {
 }
 CLEANED_NOTE = "Changed by sealseg: ink marks were removed."
 
-_SOFTWARE, _DESCRIPTION = 305, 270  # EXIF and TIFF tags
-_LONGEST_SIDE_PX = {"JPEG": 65_500, "WEBP": 16_383}
+_DESCRIPTION, _SOFTWARE, _PREDICTOR = 270, 305, 317  # EXIF and TIFF tags
+_JPEG_MAX_SIDE_PX = 65_500
 # zlib's run-length strategy is several times quicker than its default, and on scans about as small.
 _QUICK_PNG = {"compress_level": 1, "compress_type": 3}
 
@@ -51,8 +50,8 @@ def write_picture(
     if format == "BMP" and pixels.shape[2] == 3:
         write_bmp(file, pixels, dpi)
         return
-    if max(pixels.shape[:2]) > _LONGEST_SIDE_PX.get(format, 2**31):
-        raise OutputError(f"{format} holds at most {_LONGEST_SIDE_PX[format]} pixels a side. Write a PNG.")
+    if format == "JPEG" and max(pixels.shape[:2]) > _JPEG_MAX_SIDE_PX:
+        raise OSError(f"a JPEG holds at most {_JPEG_MAX_SIDE_PX:,} pixels a side, so name a PNG")
     settings = _compression(format, jpeg) | (_metadata(format, note) if note else {})
     _save(Image.fromarray(pixels), file, format, dpi, settings)
 
@@ -79,10 +78,8 @@ def _compression(format: str, jpeg: JpegQuality | None) -> dict[str, Any]:
             return jpeg._asdict()
         case "JPEG" | "PDF":
             return {"quality": 92, "subsampling": 0}  # thin colored strokes need color at full resolution
-        case "TIFF":
-            return {"compression": "tiff_lzw"}
         case _:
-            return {"lossless": True, "method": 0, "quality": 0}
+            return {"compression": "tiff_lzw", "tiffinfo": {_PREDICTOR: 2}}  # differences pack far better
 
 
 def _metadata(format: str, note: str) -> dict[str, Any]:

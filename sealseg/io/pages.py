@@ -19,7 +19,7 @@ Source = str | os.PathLike[str] | BinaryIO
 
 
 def read_pages(source: Source, pages: Iterable[int] | PageChoice | None = None) -> Iterator[Page]:
-    """Yield the pages of a BMP, PNG, JPEG, TIFF, WebP or PDF file, decoding each only when it is reached.
+    """Yield the pages of a BMP, PNG, JPEG, TIFF or PDF file, decoding each only when it is reached.
 
     `source` is a path, a binary file, or `-` for standard input. `pages` are numbers from 1; the default
     is all of them. A file that cannot be used raises `InputError`.

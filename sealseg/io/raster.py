@@ -18,7 +18,7 @@ from sealseg.io.formats import MAX_PAGES, MAX_PIXELS, Dpi, JpegQuality, bands, c
 
 log = logging.getLogger(__name__)
 
-_PLUGINS = {"BMP": "Bmp", "PNG": "Png", "JPEG": "Jpeg", "TIFF": "Tiff", "WEBP": "WebP", "PDF": "Pdf"}
+_PLUGINS = {"BMP": "Bmp", "PNG": "Png", "JPEG": "Jpeg", "TIFF": "Tiff", "PDF": "Pdf"}
 _BITS, _PHOTOMETRIC, _ORIENTATION, _X_RESOLUTION = 258, 262, 274, 282  # EXIF and TIFF tags
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -41,7 +41,7 @@ class RasterDecoder:
         self.count = 1
         if format == "TIFF":
             _silence_libtiff()
-            self.count = self._count_frames()
+            self.count = _count_tiff_pages(file)
 
     def decode(self, index: int) -> tuple[Rgb, Dpi | None, JpegQuality | None]:
         if index == self._decoded:  # Pillow decodes the frame that it is on only once
@@ -77,13 +77,25 @@ class RasterDecoder:
             self._image.seek(index)
         return self._image
 
-    def _count_frames(self) -> int:
-        """Count no further than just past the limit."""
-        count = 1
-        while self._image.tag_v2.next and count <= MAX_PAGES:
-            self._seek(count)
-            count += 1
-        return count
+
+def _count_tiff_pages(file: BinaryIO) -> int:
+    """Follow the chain of directories to just past the limit. Pillow would parse each, many times slower."""
+
+    def read(size: int) -> int:
+        if len(data := file.read(size)) < size:
+            raise EOFError("a page is missing")
+        return int.from_bytes(data, "little" if head.startswith(b"II") else "big")
+
+    file.seek(0)
+    head = file.read(4)
+    link_size, count_size, entry_size = (8, 8, 20) if b"+" in head else (4, 2, 12)  # + is BigTIFF
+    file.seek(link_size)
+    seen: set[int] = set()
+    while len(seen) <= MAX_PAGES and (offset := read(link_size)) and offset not in seen:
+        seen.add(offset)
+        file.seek(offset)
+        file.seek(read(count_size) * entry_size, io.SEEK_CUR)
+    return len(seen)
 
 
 def load_plugin(format: str) -> ModuleType:

@@ -6,7 +6,6 @@ import pytest
 from PIL import Image, ImageCms
 
 from sealseg.errors import InputError
-from sealseg.io import pages, raster
 from sealseg.io.pages import PageChoice, count_pages, open_pages, read_page, read_pages
 
 RGB = np.random.default_rng(0).integers(0, 256, (7, 5, 3), np.uint8)
@@ -19,14 +18,14 @@ def encoded(pixels, format, **settings):
     return file
 
 
-def gray_tiff(*levels):
+def gray_tiff(*levels, **settings):
     first, *rest = (Image.new("L", (4, 3), level) for level in levels)
-    return encoded(first, "TIFF", save_all=True, append_images=rest)
+    return encoded(first, "TIFF", save_all=True, append_images=rest, **settings)
 
 
-@pytest.mark.parametrize("format", ["BMP", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("format", ["BMP", "PNG", "TIFF"])
 def test_lossless_formats_give_their_pixels_whatever_the_extension(tmp_path, format):
-    (tmp_path / "page.jpg").write_bytes(encoded(RGB, format, lossless=True).read())
+    (tmp_path / "page.jpg").write_bytes(encoded(RGB, format).read())
     (page,) = read_pages(tmp_path / "page.jpg")
     assert np.array_equal(page.rgb, RGB)
     assert (page.format, page.size, page.rgb.flags.writeable) == (format, (5, 7), True)
@@ -86,8 +85,9 @@ def test_no_resolution_is_invented(format):
     assert read_page(encoded(RGB, format, exif=exif)).dpi is None
 
 
-def test_pages_come_in_any_order_and_more_than_once():
-    with open_pages(gray_tiff(10, 20, 30)) as file:
+@pytest.mark.parametrize("big_tiff", [False, True])
+def test_pages_come_in_any_order_and_more_than_once(big_tiff):
+    with open_pages(gray_tiff(10, 20, 30, big_tiff=big_tiff)) as file:
         assert [file.page(number).rgb[0, 0, 0] for number in (3, 1, 1, 2, 3)] == [30, 10, 10, 20, 30]
 
 
@@ -104,11 +104,11 @@ def test_a_page_that_is_not_there_is_refused(choice):
 
 def test_a_tiff_cut_between_pages_does_not_pass_for_a_shorter_one():
     data = gray_tiff(1, 2, 3).read()
-    with pytest.raises(InputError, match="damaged or truncated"), pytest.warns(UserWarning, match="Corrupt"):
+    with pytest.raises(InputError, match="damaged or truncated"):
         list(read_pages(io.BytesIO(data[: len(data) // 3])))
 
 
-@pytest.mark.parametrize("format", ["BMP", "PNG", "JPEG", "TIFF", "WEBP", "PDF"])
+@pytest.mark.parametrize("format", ["BMP", "PNG", "JPEG", "TIFF", "PDF"])
 def test_a_truncated_file_is_refused_by_name(tmp_path, format):
     data = encoded(np.random.default_rng(0).integers(0, 256, (99, 99, 3), np.uint8), format).read()
     (tmp_path / "cut").write_bytes(data[: len(data) * 3 // 4])
@@ -148,12 +148,26 @@ def test_a_damaged_tiff_raises_and_prints_nothing(capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_too_many_pages_are_refused(monkeypatch):
-    for module in (pages, raster):
-        monkeypatch.setattr(module, "MAX_PAGES", 2)
-    assert count_pages(gray_tiff(1, 2)) == 2
-    with pytest.raises(InputError, match="more than 2 pages"):
-        count_pages(gray_tiff(1, 2, 3, 4))
+def test_too_many_pages_are_refused():
+    def with_empty_pages(count):
+        data = bytearray(gray_tiff(1).read())
+        (tags,) = struct.unpack_from("<H", data, 8)
+        link = 10 + 12 * tags
+        for _ in range(count):
+            struct.pack_into("<I", data, link, len(data))
+            link, data = len(data) + 2, data + bytes(6)
+        return io.BytesIO(data)
+
+    assert count_pages(with_empty_pages(9_999)) == 10_000
+    with pytest.raises(InputError, match="more than 10,000 pages"):
+        count_pages(with_empty_pages(10_000))
+
+
+def test_a_page_does_not_inherit_the_last_ones_resolution():
+    second = Image.new("L", (2, 2))
+    second.encoderinfo = {"resolution_unit": 1, "resolution": 5, "dpi": None}
+    file = encoded(RGB, "TIFF", dpi=(200, 200), save_all=True, append_images=[second])
+    assert [page.dpi for page in read_pages(file)] == [(200, 200), None]
 
 
 def test_pillows_own_pixel_limit_does_not_apply(monkeypatch):

@@ -102,7 +102,7 @@ def test_a_jpeg_is_compressed_as_its_source_was(tmp_path):
         assert (copy.quantization, copy.layer) == (source.quantization, source.layer)
 
 
-@pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF"])
 def test_a_note_goes_into_the_metadata(format):
     write_picture(file := io.BytesIO(), RGB, format, note="Changed")
     with Image.open(file) as image:
