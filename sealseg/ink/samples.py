@@ -82,8 +82,8 @@ def spread(total: int, limit: int) -> Places:
     if total <= limit:
         return np.arange(total)
     edges = np.arange(limit + 1) * total // max(limit, 1)
-    # Golden-ratio offsets fall in step with no row length, and need no random generator to stay the same.
-    offsets = np.arange(1, limit + 1) * 0.6180339887498949 % 1
+    # Squares times the golden ratio scatter like random numbers, and are the same with every numpy.
+    offsets = np.arange(1.0, limit + 1) ** 2 * 0.6180339887498949 % 1
     return np.asarray(edges[:-1] + (offsets * np.diff(edges)).astype(np.intp))
 
 

@@ -14,7 +14,7 @@ from sealseg.io.labels.points import Points, encode_points, paint_points, parse_
 from sealseg.io.outputs import write_output
 from sealseg.io.small import read_small
 
-IMPORTED = 800  # points that stand for a mask or a labelme drawing
+IMPORTED = 400  # points that stand for a mask or a labelme drawing
 
 
 @dataclass(eq=False)

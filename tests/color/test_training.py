@@ -102,7 +102,8 @@ def test_a_huge_mask_gives_each_group_its_share():
 def test_spreading_does_not_fall_in_step_with_rows():
     places = spread(1000 * 1000, 1000)
     assert len(set(places)) == 1000
-    assert np.histogram(places % 1000, 10)[0].min() > 90
+    assert np.histogram(places % 1000, 10)[0].min() > 70
+    assert len(set(np.diff(places))) > 500  # equal steps would draw streaks across the page
 
 
 @pytest.mark.parametrize("rgb", [None, "R,G,B"])

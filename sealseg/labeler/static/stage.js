@@ -158,9 +158,9 @@ export class Stage {
     if (this.preview?.view === "overlay") this.preview.marks.forEach((mark) => this.#drawMark(context, mark));
     for (const [name, points] of Object.entries(this.points)) {
       const centers = points.map(([x, y]) => this.#toScreen([x + 0.5, y + 0.5]));
-      const radius = clamp(this.scale / 4, 3, 7);
-      circles(context, centers, radius + 1.6, { fill: "#000a" });
-      circles(context, centers, radius, { fill: color(name), stroke: "#fff", width: 1.4 });
+      const radius = clamp(this.scale * 2, centers.length > 60 ? 1.5 : 3.5, 6); // many must not hide the mark
+      circles(context, centers, radius * 1.45, { fill: "#000a" });
+      circles(context, centers, radius, { fill: color(name), stroke: "#fff", width: radius * 0.4 });
     }
     if (this.cursor && !this.panning) this.#drawCursor(context);
   }
