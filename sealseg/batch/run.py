@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sealseg.batch.journal import Journal
 
 Contents = tuple[str, int] | Exception  # a file's format and number of pages
+Spread = Callable[..., Iterator[Any]]  # `Workers.map`, or its like in this process
 
 
 @dataclass
@@ -37,20 +38,9 @@ class Batch:
 
         `progress` is called after each page with the total, which grows as files turn out to have several.
         """
-        files = self.inputs.files
-        self._namer, self._total = Namer(self.inputs, self.outputs), len(files)
+        self._namer, self._total = Namer(self.inputs, self.outputs), len(self.inputs.files)
         with ExitStack() as stack:
-            contents: Iterable[Contents]
-            if (
-                len(files) == 1 and not self.scheduler
-            ):  # starting workers would take longer than one page does
-                only = look_into(files[0])
-                contents, steps = [only], len(self._plan(files[0], only, None))
-                spread = self._workers(stack, min(self.jobs, steps)) if min(self.jobs, steps) > 1 else _here
-            else:
-                long = any(FORMATS.get(Path(file.name).suffix.lower()) in DOCUMENT_FORMATS for file in files)
-                spread = self._workers(stack, self.jobs if long else min(self.jobs, len(files)))
-                contents, steps = spread(look_into, files, lambda file: _crash(file.name)), len(files)
+            spread, contents, steps = self._begin(stack)
             journal = self._journal(stack) if steps > 1 or self.resume else None
             results = spread(partial(run_task, self.job), self._steps(contents, journal), _crashed)
             for _, of_file in groupby(self._counted(results, progress), lambda result: result.task.file):
@@ -59,20 +49,33 @@ class Batch:
                         journal.record(result.task.key, result.report)
                     yield result.report
 
-    def _workers(self, stack: ExitStack, count: int) -> Callable[..., Iterator[Any]]:
+    def _begin(self, stack: ExitStack) -> tuple[Spread, Iterable[Contents], int]:
+        """Return where the work runs, what each file holds, and how many steps there are at least."""
+        files = self.inputs.files
+        if len(files) == 1 and not self.scheduler:
+            # Starting workers takes longer than one page does, so look first.
+            contents = look_into(files[0])
+            steps = len(self._plan(files[0], contents, None))
+            count = min(self.jobs, steps)
+            return self._workers(stack, count) if count > 1 else _here, [contents], steps
+        long = any(FORMATS.get(Path(file.name).suffix.lower()) in DOCUMENT_FORMATS for file in files)
+        spread = self._workers(stack, self.jobs if long else min(self.jobs, len(files)))
+        return spread, spread(look_into, files, lambda file: _crash(file.name)), len(files)
+
+    def _workers(self, stack: ExitStack, count: int) -> Spread:
         from sealseg.batch.workers import dask_workers, local_workers
 
-        return stack.enter_context(
-            dask_workers(self.scheduler) if self.scheduler else local_workers(count)
-        ).map
+        workers = dask_workers(self.scheduler) if self.scheduler else local_workers(count)
+        return stack.enter_context(workers).map
 
     def _journal(self, stack: ExitStack) -> "Journal | None":
-        from sealseg.batch.journal import open_journal
-
         names = [self.inputs.files[0].name, *(output.file for output in self.outputs if output.file)]
         if any(map(is_stream, names)):
             return None
-        return stack.enter_context(open_journal((self.job, self.outputs, self.inputs.root), self.resume))
+        from sealseg.batch.journal import open_journal
+
+        settings = self.job, self.outputs, self.pages, self.inputs.root
+        return stack.enter_context(open_journal(settings, self.resume))
 
     def _steps(self, contents: Iterable[Contents], journal: "Journal | None") -> Iterator[Task | Result]:
         for file, content in zip(self.inputs.files, contents, strict=True):

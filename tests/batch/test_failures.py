@@ -15,6 +15,8 @@ import psutil
 import pytest
 from PIL import Image
 
+from sealseg.io.pages import read_page
+
 CLASSIFY = ("classify", "--color-only")
 BATCH = (*CLASSIFY, "in", "-o", "out", "--json")
 
@@ -99,6 +101,13 @@ def test_resume_repeats_what_changed_and_nothing_else(sealseg, draw):
     assert rewritten("--resume", "--region", "0,0,99,99") == list("abcde")
     assert rewritten("--resume") == list("abcde")
     assert rewritten() == list("abcde")
+
+
+def test_resume_does_not_keep_a_document_made_of_other_pages(sealseg, draw):
+    draw("in/a.tif", pages=3)
+    sealseg(*BATCH)
+    sealseg(*BATCH, "--pages", "1-2", "--resume")
+    assert np.array_equal(read_page("out/a.overlay.tif", 3).rgb, read_page("in/a.tif", 3).rgb)
 
 
 def test_resume_survives_a_journal_cut_in_mid_line(sealseg, draw, tmp_path):
