@@ -1,0 +1,1 @@
+"""Everything needed to rebuild the built-in model and the samples: see docs/finding.md."""

@@ -1,0 +1,35 @@
+"""Seeded choices, textures and colors."""
+
+import colorsys
+import math
+import random
+
+import numpy as np
+from PIL import Image
+
+from sealseg.ink.types import Color, Floats
+
+
+def hsv(hue: float, saturation: float, value: float) -> Color:
+    red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(hue / 360 % 1, saturation, value))
+    return red, green, blue
+
+
+class Dice(random.Random):
+    """One stream of chance, from which a whole page follows."""
+
+    def chance(self, probability: float) -> bool:
+        return self.random() < probability
+
+    def scale(self, low: float, high: float) -> float:
+        """Draw a size, so that doubling is equally likely anywhere in the range."""
+        return math.exp(self.uniform(math.log(low), math.log(high)))
+
+    def normals(self, *shape: int) -> Floats:
+        return np.random.default_rng(self.getrandbits(32)).standard_normal(shape, np.float32)
+
+    def clouds(self, shape: tuple[int, ...], size: float) -> Floats:
+        """Return smooth noise of about unit spread, with blobs `size` pixels across."""
+        height, width = shape[:2]
+        coarse = self.normals(int(height / size) + 2, int(width / size) + 2)
+        return np.asarray(Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC))

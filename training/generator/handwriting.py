@@ -1,0 +1,169 @@
+"""Pen strokes: signatures, initials and filled-in words."""
+
+import math
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter1d
+
+from training.generator.chance import Dice
+from training.generator.lettering import LATIN, number
+
+Stroke = NDArray[np.float64]  # points x, y, where a small letter is about one unit tall
+HERSHEY_FOLDER = Path(
+    "/usr/share/hershey-fonts"
+)  # single-line fonts by A. V. Hershey, US National Bureau of Standards
+
+
+@cache
+def _alphabet(name: str) -> list[tuple[float, list[Stroke]]]:
+    """Return each glyph's width and strokes, from the space onward."""
+    glyphs = []
+    for line in (HERSHEY_FOLDER / f"{name}.jhf").read_text("ascii").splitlines():
+        (left, right), *points = (np.frombuffer(line[8:].encode(), np.uint8) - 82.0).reshape(-1, 2)
+        path = np.reshape(points, (-1, 2))
+        parts = np.split(path, np.flatnonzero(path[:, 0] == -50))  # a space lifts the pen
+        strokes = [(part[part[:, 0] != -50] - (left, 9)) / 9 for part in parts]
+        glyphs.append(((right - left) / 9, [stroke for stroke in strokes if len(stroke) > 1]))
+    return glyphs
+
+
+def lettered(dice: Dice, text: str, font: str, haste: float) -> list[Stroke]:
+    """Write text. With more haste, up to 1, letters vary more, lose their corners and run together."""
+    strokes: list[Stroke] = []
+    x, capital = 0.0, 1 + dice.random() * haste * 1.3
+    spacing = dice.uniform(0.9, 1.25) if font == "futural" else 1
+    for letter in text:
+        width, parts = _alphabet(font)[ord(letter) - 32]
+        size = np.exp(dice.normals(2) * (0.08 + 0.2 * haste)) * (capital if letter.isupper() else 1)
+        shear, lift = dice.gauss(0, 0.12), dice.gauss(0, 0.08)
+        for part in parts:
+            stroke = _evenly(part * size, 0.12)
+            stroke += _wander(dice, len(stroke), 8) * (0.04 + 0.1 * haste)
+            stroke += np.column_stack([x - shear * stroke[:, 1], np.full(len(stroke), lift)])
+            if strokes and math.dist(strokes[-1][-1], stroke[0]) < 0.3 + 1.2 * haste * dice.random():
+                strokes[-1] = np.vstack([strokes[-1], stroke])
+            else:
+                strokes.append(stroke)
+        x += width * size[0] * dice.uniform(1 - 0.4 * haste, 1.1) * spacing
+    return [gaussian_filter1d(stroke, 0.7 + 2.2 * haste, axis=0, mode="nearest") for stroke in strokes]
+
+
+def scrawl(dice: Dice) -> list[Stroke]:
+    """Swing the pen up and down as the hand moves right, which is all that is left of a practiced name."""
+    swings = dice.randint(5, 16)
+    heights = np.exp(dice.normals(swings) * dice.uniform(0.2, 0.7)) * np.linspace(
+        dice.uniform(1, 2.2), 0.7, swings
+    )
+    y = heights * np.resize([0.35, -0.8], swings) + dice.normals(swings) * dice.uniform(0, 0.5)
+    x = np.cumsum(dice.uniform(0.25, 0.9) + dice.normals(swings) * dice.uniform(0.15, 0.8))
+    return [_through(np.column_stack([x, y]))]
+
+
+def flourish(dice: Dice, strokes: list[Stroke]) -> Stroke:
+    """Return a tail, an underline, or a great loop for what is written."""
+    points = np.vstack(strokes)
+    left, right, end = points[:, 0].min(), points[:, 0].max(), strokes[-1][-1]
+    width, style = right - left + 1, dice.random()
+    if style < 0.3:
+        tail = np.array([dice.uniform(0.3, 1.5), dice.uniform(-0.7, 0.15)]) * width
+        return _through(np.array([end, end + tail * 0.4 + (0, dice.gauss(0, 0.03) * width), end + tail]))
+    if style < 0.6:
+        y, start = dice.uniform(0, 1.8), left - width * dice.uniform(-0.2, 0.4)
+        stop = (right + width * dice.uniform(-0.1, 0.9), y - dice.uniform(0, 0.2) * width)
+        line = [
+            (start, y + dice.uniform(0, 1)),
+            ((start + stop[0]) / 2, (y + stop[1]) / 2 + dice.gauss(0, 0.3)),
+            stop,
+        ]
+        return _through(np.array([end, *line] if dice.chance(0.4) else line))
+    angles = dice.uniform(0, 6.3) + np.arange(dice.randint(4, 9)) * dice.choice([-1.3, 1.3])
+    radii = np.array([dice.uniform(0.15, 0.6) * width, dice.uniform(1, 3.2)])
+    loop = (
+        np.column_stack([np.cos(angles), np.sin(angles)]) * radii * np.exp(dice.normals(len(angles), 2) * 0.2)
+    )
+    return _through(loop + np.array([left + width * dice.uniform(0, 0.6), -0.7]))
+
+
+def signature(dice: Dice, lettering: bool = True) -> list[Stroke]:
+    style = dice.random() if lettering else 0
+    if style < 0.3:
+        strokes = scrawl(dice)
+    elif style < 0.38:
+        kanji = [chr(32 + index) for index, (_, parts) in enumerate(_alphabet("japanese")) if len(parts) > 4]
+        name = "".join(dice.choices(kanji, k=dice.randint(2, 3)))
+        return _slanted(dice, lettered(dice, name, "japanese", dice.uniform(0.2, 0.6)))
+    else:
+        name = _word(dice, 1, 8).title()
+        if dice.chance(0.3):
+            name = dice.choice([_word(dice, 1, 1).upper() + ".", _word(dice, 3, 6).title() + " "]) + name
+        strokes = lettered(
+            dice, name, dice.choice(["cursive", "scripts", "cursive", "futural"]), dice.uniform(0.3, 1)
+        )
+    for _ in range(dice.choice([0, 1, 1, 2, 2, 3])):
+        strokes.append(flourish(dice, strokes))
+    return _slanted(dice, strokes)
+
+
+def entry(dice: Dice) -> list[Stroke]:
+    """Write what people fill in: a few words or a number."""
+    if dice.chance(0.35):
+        return _slanted(
+            dice, lettered(dice, number(dice)[: dice.randint(2, 12)], "futural", dice.uniform(0.1, 0.45))
+        )
+    text = " ".join(_word(dice, 3, 8) for _ in range(dice.randint(1, 3)))
+    text = dice.choice([text, text.title(), text.title(), text.upper()])
+    return _slanted(dice, lettered(dice, text, dice.choice(["cursive", "futural"]), dice.uniform(0.1, 0.55)))
+
+
+def draw(dice: Dice, strokes: list[Stroke], zoom: float, nib: float) -> Image.Image:
+    """Return the strokes' coverage at `zoom` pixels a unit, under a pen `nib` pixels wide that presses unevenly."""
+    fine = 3 if nib < 2.5 else 2
+    corner = np.vstack(strokes).min(axis=0)
+    paths = [((stroke - corner) * zoom + nib + 2) * fine for stroke in strokes]
+    width, height = np.vstack(paths).max(axis=0) + (nib + 2) * fine
+    canvas = Image.new("L", (int(width), int(height)))
+    pen, unevenness = ImageDraw.Draw(canvas), dice.uniform(0, 0.28)
+    for path in paths:
+        path = _evenly(path, 2.0 * fine)
+        pressure = 1 + unevenness * _wander(dice, len(path), 14)[:, 0]
+        pressure[-6:] *= np.linspace(1, 1 - 2 * unevenness, 6)[-len(path) :]  # the pen lifts
+        for (start, stop), force in zip(pairwise(path.tolist()), pressure.clip(0.4, 1.6), strict=False):
+            shade, radius = round(255 * min(force, 1)), max(nib * fine * force**0.7, 1) / 2
+            pen.line([*start, *stop], shade, round(2 * radius))
+            if radius > 1.5:
+                pen.circle(stop, radius - 0.6, shade)
+    return canvas.reduce(fine)
+
+
+def _word(dice: Dice, shortest: int, longest: int) -> str:
+    return "".join(dice.choices(LATIN, k=dice.randint(shortest, longest)))
+
+
+def _slanted(dice: Dice, strokes: list[Stroke]) -> list[Stroke]:
+    hand = np.array([[dice.scale(0.7, 1.4), 0], [-dice.gauss(0.3, 0.35), 1]])
+    return [stroke @ hand for stroke in strokes]
+
+
+def _through(points: Stroke) -> Stroke:
+    steps = np.arange(len(points))
+    return np.asarray(
+        CubicSpline(steps, points, bc_type="natural")(np.linspace(0, steps[-1], 16 * len(steps)))
+    )
+
+
+def _evenly(points: Stroke, step: float) -> Stroke:
+    along = np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
+    stops = np.linspace(0, along[-1], int(along[-1] / step) + 2)
+    return np.column_stack([np.interp(stops, along, axis) for axis in points.T])
+
+
+def _wander(dice: Dice, count: int, period: int) -> Stroke:
+    """Return `count` smoothly drifting pairs of about unit spread."""
+    knots = dice.normals(2, count // period + 2)
+    return np.column_stack([np.interp(np.arange(count) / period, np.arange(len(row)), row) for row in knots])

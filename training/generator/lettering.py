@@ -1,0 +1,111 @@
+"""Made-up text in several scripts, and the fonts to set it in."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from training.generator.chance import Dice
+
+FONT_FOLDER = Path("/usr/share/fonts")
+FONTS = {
+    "latin": ("Liberation*", "DejaVuS*", "Nimbus*.otf", "C059*", "P052*", "URW*.otf", "LiberationSerif*"),
+    "cyrillic": ("LiberationS*", "DejaVuS*"),
+    "chinese": ("gbsn00lp*", "gkai00mp*", "wqy-zenhei.ttc"),
+    "devanagari": ("Lohit-Devanagari*",),
+    "arabic": ("Amiri-[BR]*",),
+    "calligraphy": ("Z003*.otf", "DancingScript*", "lobster*"),
+    "hand": ("dkg*", "Breip*", "Kristi*", "Rufscript*", "Delphine*", "SteveHand*", "Humor-Sans*"),
+    "pictures": ("Symbola*",),
+    "icons": ("FontAwesome.otf",),
+}
+LATIN = "eeeeaaaiiioouutttnnnsssrrhhllddccmmpgfbvwykxzj"
+LETTERS = {
+    "cyrillic": "".join(map(chr, range(0x430, 0x450))),
+    "chinese": "".join(
+        bytes([row, cell]).decode("gb2312") for row in range(176, 215) for cell in range(161, 255)
+    ),
+    "devanagari": "".join(map(chr, range(0x915, 0x939))),
+    "arabic": "".join(map(chr, range(0x628, 0x63A))),
+    "pictures": "".join(
+        map(chr, [*range(0x1F330, 0x1F393), *range(0x1F400, 0x1F43E), *range(0x1F600, 0x1F640)])
+    ),
+    "icons": "".join(chr(code) for code in range(0xF000, 0xF200) if code % 16 != 15),
+}
+
+
+@cache
+def _font_files(pattern: str) -> list[Path]:
+    files = sorted(path for path in FONT_FOLDER.rglob(pattern) if path.suffix in (".ttf", ".otf", ".ttc"))
+    if not files:
+        raise SystemExit(f"No font {pattern} under {FONT_FOLDER}. Install those in training/packages.txt.")
+    return files
+
+
+@lru_cache(600)
+def _font(file: Path, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(file, size, layout_engine=ImageFont.Layout.BASIC)
+
+
+@dataclass(frozen=True)
+class Face:
+    """A font, and the script that is written in it."""
+
+    script: str
+    file: Path
+
+    @classmethod
+    def pick(cls, dice: Dice, script: str | None = None) -> "Face":
+        script = script or dice.choices(list(FONTS)[:5], (54, 16, 24, 4, 2))[0]
+        return cls(script, dice.choice(_font_files(dice.choice(FONTS[script]))))
+
+    def font(self, size: float) -> ImageFont.FreeTypeFont:
+        return _font(self.file, max(round(size), 4))
+
+    def words(self, dice: Dice, length: int, capitals: bool = False) -> str:
+        """Return about as much text as `length` Latin letters would fill."""
+        letters = LETTERS.get(self.script, LATIN)
+        if self.script == "chinese":
+            return "".join(dice.choices(letters, k=max(length // 2, 1)))
+        text = ""
+        while len(text) < length:
+            word = number(dice) if dice.chance(0.08) else "".join(dice.choices(letters, k=dice.randint(2, 9)))
+            text += (word.title() if dice.chance(0.3) else word) + dice.choice([" "] * 8 + [", ", ". ", ": "])
+        text = text[:length].strip()
+        return text.upper() if capitals else text
+
+    def set(self, text: str, size: float, bold: float = 0) -> Image.Image:
+        """Return one line of text as a coverage picture, cut to its ink."""
+        font = self.font(size)
+        x0, y0, x1, y1 = font.getbbox(text, stroke_width=bold)
+        line = Image.new("L", (max(int(x1 - x0), 1), max(int(y1 - y0), 1)))
+        ImageDraw.Draw(line).text((-x0, -y0), text, 255, font, stroke_width=bold)
+        return line
+
+
+def number(dice: Dice) -> str:
+    """Return a date, an amount or an account number."""
+    day, month, year = dice.randint(1, 28), dice.randint(1, 12), dice.randint(1990, 2030)
+    name = dice.choice(["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "AUG", "SEP", "OCT", "NOV", "DEC"])
+    digits = "".join(dice.choices("0123456789", k=dice.randint(4, 14)))
+    amount = f"{dice.scale(1, 1e6):,.2f}"
+    return dice.choice([f"{day:02} {name} {year}", f"{day:02}.{month:02}.{year}", digits, amount])
+
+
+def picture(dice: Dice, size: float, script: str | None = None) -> Image.Image:
+    """Return a drawing or an icon whose longer side is `size`."""
+    face = Face.pick(dice, script or dice.choice(["pictures", "icons"]))
+    glyph = face.set(dice.choice(LETTERS[face.script]), 160, dice.choice([0, 0, 0.5, 1]))
+    return stretched(glyph, *(side * size / max(glyph.size) for side in glyph.size))
+
+
+def stretched(image: Image.Image, width: float, height: float) -> Image.Image:
+    return image.resize((max(round(width), 1), max(round(height), 1)), Image.Resampling.BILINEAR)
+
+
+def put(
+    canvas: Image.Image, coverage: Image.Image, x: float, y: float, fill: int | tuple[int, ...] = 255
+) -> None:
+    """Paint `fill` through a coverage picture centered on x, y."""
+    canvas.paste(fill, (round(x - coverage.width / 2), round(y - coverage.height / 2)), coverage)
