@@ -1,6 +1,7 @@
 """The page's own paper, against which all ink is judged."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -28,10 +29,11 @@ class Paper:
         grid = _neighborhoods(lightest).min(axis=(3, 4))
         return cls(samples, np.maximum(grid, 1), (rgb.shape[1], rgb.shape[0]))
 
-    @property
+    @cached_property
     def color(self) -> Floats:
         """The paper's usual R, G and B."""
-        return np.asarray(np.median(self.grid, axis=(0, 1)), np.float32)
+        cells = np.sort(self.grid.reshape(-1, 3), axis=0)
+        return np.asarray(cells[len(cells) // 2])
 
     def under(self, box: Box, size: tuple[int, int] | None = None) -> Rgb:
         """Return the paper under a box of the page, pixel for pixel or resampled to `size`."""

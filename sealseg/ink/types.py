@@ -70,9 +70,20 @@ class Box(NamedTuple):
     def moved(self, dx: int, dy: int) -> "Box":
         return Box(self.x0 + dx, self.y0 + dy, self.x1 + dx, self.y1 + dy)
 
+    def scaled(self, zoom: float) -> "Box":
+        return Box(*(round(edge * zoom) for edge in self))
+
+    def likeness(self, other: "Box") -> float:
+        """Return the area that two boxes share, over the area that they cover."""
+        shared = (self & other).area
+        return shared / max(self.area + other.area - shared, 1)
+
     def inside(self, outer: "Box") -> "Box":
         """Return this box in the coordinates of a crop at `outer`."""
         return self.moved(-outer.x0, -outer.y0)
+
+    def __or__(self, other: "Box") -> "Box":
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
     def __and__(self, other: "Box") -> "Box":
         x0, y0 = max(self.x0, other.x0), max(self.y0, other.y0)

@@ -1,22 +1,73 @@
 """Find the seals and the handwriting on a page."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from sealseg.ink.marks import Survey
-from sealseg.ink.marks.grouping import ColorMarks
-from sealseg.ink.model import Model
-from sealseg.ink.types import Box, Rgb, Segmentation
+from sealseg.ink.marks.finder import builtin_finder
+from sealseg.ink.marks.grouping import ColorMarks, ink_sample, within
+from sealseg.ink.marks.judging import evidence
+from sealseg.ink.marks.lessons import corrected
+from sealseg.ink.model import Model, as_rgb
+from sealseg.ink.types import KINDS, Box, Mark, Rgb, Segmentation
 from sealseg.io.models import load_model
+
+LIKELY = 0.5
 
 
 def classify(
-    page: Rgb | Survey, model: Model | None = None, *, color_only: bool = False, region: Box | None = None
+    page: Rgb | Survey,
+    model: Model | None = None,
+    *,
+    color_only: bool = False,
+    region: tuple[int, int, int, int] | None = None,
 ) -> Segmentation:
-    """Return the page's mask and marks."""
-    survey = page if isinstance(page, Survey) else Survey(page)
-    mask = (model or load_model("builtin")).classify_colors(survey.rgb, survey.paper)
+    """Return the mask and the marks of an H x W x 3 uint8 page, the topmost mark first.
+
+    `model` defaults to the built-in one. `color_only` gives the color cascade's verdict and no more.
+    Nothing is reported outside `region`, which is x0, y0, x1, y1.
+    """
+    survey = page if isinstance(page, Survey) else Survey(as_rgb(page))
+    model = model or load_model("builtin")
+    if color_only:
+        mask = model.classify_colors(survey.rgb, None if model.features.rgb else survey.paper)
+        if region:
+            mask *= within(Box(*region), mask.shape)
+        return Segmentation(mask, ColorMarks(survey.rgb, mask))
+
+    judges = builtin_finder().judges
+    scored = [
+        replace(each.mark, score=judges[each.mark.kind](evidence(each, agreement(each.mark, survey, model))))
+        for each in survey.candidates
+    ]
+    marks = [mark for mark in corrected(scored, survey, model.lessons) if mark.score >= LIKELY]
     if region:
-        whole, mask = mask, np.zeros_like(mask)
-        inside = (region & Box.whole(mask)).slices
-        mask[inside] = whole[inside]
-    return Segmentation(mask, ColorMarks(survey.rgb, mask))
+        marks = list(_cut(marks, Box(*region)))
+    mask = np.zeros(survey.rgb.shape[:2], np.uint8)
+    for mark in marks:
+        mask[mark.box.slices] |= mark.ink * np.uint8(KINDS[mark.kind])
+    return Segmentation(mask, sorted(marks, key=lambda mark: (mark.box.y0, mark.box.x0)))
+
+
+def agreement(mark: Mark, survey: Survey, model: Model) -> float:
+    """Return the share of a mark's pixels that the color cascade takes for its kind of ink.
+
+    A user's cascade can add to the built-in one's share, so teaching one ink never hides the others.
+    """
+    colors = ink_sample(survey.rgb[mark.box.slices], mark.ink)[None]
+    verdicts = (each.classify_colors(colors, survey.paper) for each in {model, load_model("builtin")})
+    return max(float(np.mean(verdict == KINDS[mark.kind])) for verdict in verdicts)
+
+
+def _cut(marks: Iterable[Mark], region: Box) -> Iterator[Mark]:
+    """Yield the parts inside a region, except a tail that only strays in from outside."""
+    for mark in marks:
+        part = mark.box & region
+        ink = mark.ink[part.inside(mark.box).slices]
+        if ink.any() and (
+            3 * np.count_nonzero(ink) >= mark.pixels or 2 * Box.around(ink).area >= region.area
+        ):
+            tight = Box.around(ink)
+            yield replace(mark, box=tight.moved(part.x0, part.y0), ink=ink[tight.slices])

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sealseg.ink.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape
 
@@ -12,29 +13,70 @@ CELLS = 100  # along the page's longer side; ink with no empty cell between is o
 MIN_CELLS = 4  # a smaller group is a speck
 
 
+def coarse(bits: Bits, cell: int) -> Bits:
+    """Tell which cells of `cell` x `cell` pixels hold a set pixel."""
+    height, width = bits.shape
+    rows = np.zeros((-(-height // cell), width), bool)
+    for offset in range(cell):
+        part = bits[offset::cell]
+        rows[: len(part)] |= part
+    return np.logical_or.reduceat(rows, range(0, width, cell), axis=1)
+
+
+def fine(cells: Bits, cell: int, shape: tuple[int, ...]) -> Bits:
+    """Give each pixel its cell's value."""
+    return cells.repeat(cell, axis=1).repeat(cell, axis=0)[: shape[0], : shape[1]]
+
+
+def within(box: Box, shape: tuple[int, ...]) -> Bits:
+    """Set the pixels of a box."""
+    bits = np.zeros(shape[:2], bool)
+    bits[(box & Box.whole(bits)).slices] = True
+    return bits
+
+
+def spread(bits: Bits, steps: int = 1) -> Bits:
+    """Set the eight neighbors of every set pixel, so many times."""
+    grown = bits.copy()
+    for lines in (grown, grown.T) * steps:
+        before = lines.copy()
+        lines[1:] |= before[:-1]
+        lines[:-1] |= before[1:]
+    return grown
+
+
+def connected(bits: Bits, seeds: Bits) -> Bits:
+    """Return the set pixels that a path of set pixels joins to a seed. SciPy would take longer to import."""
+    reached = seeds & bits
+    while ((further := spread(reached) & bits) != reached).any():
+        reached = further
+    return reached
+
+
 def groups(bits: Bits) -> Iterator[tuple[Box, Bits]]:
     """Yield the box of each group of set pixels, and its pixels within that box."""
     from scipy import ndimage  # slow to import, and the usual path never comes here
 
-    height, width = bits.shape
-    cell = -(-max(height, width) // CELLS)
-    inked = np.logical_or.reduceat(bits, range(0, height, cell), axis=0)
-    inked = np.logical_or.reduceat(inked, range(0, width, cell), axis=1)
-    numbers, _ = ndimage.label(inked, np.ones((3, 3)))
+    cell = -(-max(bits.shape) // CELLS)
+    numbers, _ = ndimage.label(coarse(bits, cell), np.ones((3, 3)))
     for number, (rows, columns) in enumerate(ndimage.find_objects(numbers), 1):
         area = Box(columns.start * cell, rows.start * cell, columns.stop * cell, rows.stop * cell)
         area &= Box.whole(bits)
-        own = (numbers[rows, columns] == number).repeat(cell, axis=0).repeat(cell, axis=1)
-        ink = bits[area.slices] & own[: area.height, : area.width]
+        ink = bits[area.slices] & fine(numbers[rows, columns] == number, cell, (area.height, area.width))
         box = Box.around(ink)
         yield box.moved(area.x0, area.y0), ink[box.slices]
 
 
+def ink_sample(rgb: Rgb, ink: Bits) -> NDArray[np.uint8]:
+    """Return the colors of up to about a thousand pixels of a crop's ink."""
+    places = np.flatnonzero(ink)
+    return rgb[np.divmod(places[:: len(places) // 1000 + 1], ink.shape[1])]
+
+
 def ink_color(rgb: Rgb, ink: Bits) -> Color:
     """Return the median color of a crop's ink."""
-    step = 1 + int(np.sqrt(np.count_nonzero(ink) / 2000))
-    sparse = rgb[::step, ::step][ink[::step, ::step]]
-    red, green, blue = np.median(sparse if len(sparse) else rgb[ink], axis=0).round().astype(int).tolist()
+    colors = np.sort(ink_sample(rgb, ink), axis=0)
+    red, green, blue = colors[len(colors) // 2].tolist()
     return red, green, blue
 
 
@@ -54,14 +96,14 @@ class ColorMarks(Sequence[Mark]):
     def _marks(self) -> list[Mark]:
         speck = MIN_CELLS * (max(self._mask.shape) / CELLS) ** 2
         return [
-            Mark(kind, box, 1.0, ink_color(self._rgb[box.slices], ink), ink, _outline(kind, ink))
+            Mark(kind, box, 1.0, ink_color(self._rgb[box.slices], ink), ink, guess_shape(kind, ink))
             for kind, bit in KINDS.items()
             for box, ink in groups(self._mask == bit)
             if box.area >= speck
         ]
 
 
-def _outline(kind: Kind, ink: Bits) -> Shape | None:
+def guess_shape(kind: Kind, ink: Bits) -> Shape | None:
     """Guess a seal's shape from its proportions and from how much of its ink lies in the corners."""
     if kind != "seal":
         return None

@@ -1,0 +1,93 @@
+"""Which marks a user meant by some labeled pixels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sealseg.ink.marks.grouping import coarse, connected, spread
+from sealseg.ink.marks.network import darkness
+from sealseg.ink.marks.survey import Survey
+from sealseg.ink.types import KINDS, Bits, Box, Color, Ink, Mark, Mask
+
+MAX_MISSED = 20  # marks of one kind on a page, beyond those that the network saw
+REACH = 0.15  # of the page's longer side: how far a missed mark may stretch from a labeled pixel
+BLOCKS = 300  # along that side; ink of one color within two blocks is one mark
+
+
+def labeled_marks(survey: Survey, labels: Mask) -> Iterator[tuple[Ink, Box, Color]]:
+    """Yield the class, box and color of each mark or look-alike that the labels touch."""
+    places = np.flatnonzero(labels != Ink.UNLABELED)
+    whole = len(places) == labels.size
+    places = np.flatnonzero(labels) if whole else places
+    classes = labels.reshape(-1)[places]
+    # A mask of the seals alone calls all else background, and does not mean to deny the handwriting.
+    known = [kind for kind, ink in KINDS.items() if not whole or (classes & ink).any()] or list(KINDS)
+    verdicts = [
+        (mark, ink)
+        for candidate in survey.candidates
+        if (ink := _verdict(mark := candidate.mark, labels)) is not None and (ink or mark.kind in known)
+    ]
+    for mark, ink in verdicts:
+        yield ink, mark.box, mark.color
+    for ink in KINDS.values():
+        y, x = np.divmod(places[classes & ink > 0], labels.shape[1])
+        found = [mark.box for mark, verdict in verdicts if verdict == ink]
+        for attempt in range(len(found) + MAX_MISSED):
+            if not len(x):
+                break
+            if attempt < len(found):
+                box = found[attempt].grown(max(labels.shape) // BLOCKS + 1)
+            else:
+                box, color = _missed(survey, labels, x, y)
+                if color:
+                    yield ink, box, color
+            outside = (x < box.x0) | (x >= box.x1) | (y < box.y0) | (y >= box.y1)
+            x, y = x[outside], y[outside]
+
+
+def _verdict(mark: Mark, labels: Mask) -> Ink | None:
+    """Return what the labels on a candidate's ink make of it, if there are any."""
+    own, around = KINDS[mark.kind], labels[mark.box.slices]
+    votes = np.bincount(around[mark.ink], minlength=Ink.UNLABELED)
+    other = Ink(Ink.BOTH - own)
+    agreeing = votes[own] + votes[Ink.BOTH]
+    # Clicks miss thin strokes, and masks are loose, so a few labels of its own kind outweigh more against it.
+    if agreeing and 3 * agreeing >= max(votes[other], votes[Ink.BACKGROUND]):
+        return own
+    if not votes[other] + votes[Ink.BACKGROUND]:
+        return None
+    if not (around == Ink.UNLABELED).any():
+        return other if votes[other] > votes[Ink.BACKGROUND] else Ink.BACKGROUND
+    # A click for the other kind may be on a crossing, so that class is left to grow from the click itself.
+    return Ink.BACKGROUND if votes[Ink.BACKGROUND] > votes[other] and not (around == own).any() else None
+
+
+def _missed(survey: Survey, labels: Mask, x: np.ndarray, y: np.ndarray) -> tuple[Box, Color | None]:
+    """Return the box and color of the ink at the darkest of some labeled pixels. Bare paper has no color."""
+    darkest = np.argmin(survey.rgb[y, x].sum(axis=1))
+    click = Box(0, 0, 1, 1).moved(int(x[darkest]), int(y[darkest]))
+    red, green, blue = survey.rgb[click.y0, click.x0].tolist()
+    window = click.grown(round(REACH * max(labels.shape))) & Box.whole(labels)
+    ink = colored_like(survey, window, (red, green, blue)) & (labels[window.slices] != Ink.BACKGROUND)
+    seed = np.zeros_like(ink)
+    seed[click.inside(window).slices] = True
+    if not (ink & seed).any():
+        return Box.whole(labels), None
+    block = max(labels.shape) // BLOCKS + 1
+    inked = coarse(ink, block)
+    part = Box.around(inked & connected(spread(inked), coarse(seed, block))).scaled(block) & Box.whole(ink)
+    return Box.around(ink[part.slices]).moved(part.x0 + window.x0, part.y0 + window.y0), (red, green, blue)
+
+
+def colored_like(survey: Survey, box: Box, color: Color) -> Bits:
+    """Return the pixels of a box that have an ink's hue, and a fair part of its strength."""
+    paper = survey.paper.under(box)
+    wanted = 1 - np.float32(color) / np.maximum(paper[box.height // 2, box.width // 2], 1)
+    strength = float(np.linalg.norm(wanted))
+    if strength < 0.15:
+        return np.zeros((box.height, box.width), bool)
+    pixels = darkness(survey.rgb[box.slices], paper)[: box.height, : box.width]
+    along = pixels @ (wanted / strength)
+    return np.asarray(
+        (along > 0.4 * strength) & (along**2 > 0.975 * np.einsum("yxc,yxc->yx", pixels, pixels))
+    )

@@ -1,0 +1,121 @@
+"""Stage 2: look closely at a place, and share its ink out among candidate marks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from sealseg.ink.marks.grouping import coarse, connected, fine, ink_color, spread, within
+from sealseg.ink.marks.network import SHAPES, Network, chance
+from sealseg.ink.marks.spotting import Place
+from sealseg.ink.marks.views import Spot, View, distinct, reduced
+from sealseg.ink.paper import Paper
+from sealseg.ink.types import KINDS, Bits, Box, Floats, Kind, Mark, Rgb, Shape
+
+BLOCK = 6  # pixels of the close look: under a millimeter. Ink is shared out block by block.
+FRAMED = ("round", "oval", "rectangle")
+# How many blocks ink spreads to reach the rest of its mark: a pen's skips, or a gap between words or pictures.
+REACH: dict[Shape | None, int] = {None: 1, "line": 2, "text": 3}
+SURE = 0.45  # a spot this strong is a mark of its own, even where another's ink runs into it
+SPECK = 15  # pixels of the close look
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Ink that may be a mark, and what the network made of it."""
+
+    mark: Mark  # its score is still to come
+    glance: float  # the strength of its spot in the glance
+    close: float  # and in the close look
+    fit: float  # how alike the boxes of its spot and of its ink are
+    sureness: float  # the mean chance that its pixels are such ink
+    rivalry: float  # the mean chance that they are the other kind of ink
+    darkness: Floats  # of its ink's R, G and B
+    size: float  # the root of its box's area, in pixels of the glance
+
+
+def trace(rgb: Rgb, paper: Paper, network: Network, place: Place) -> Iterator[Candidate]:
+    view = View.of(reduced(rgb[place.area.slices], place.zoom), paper, place.area, place.zoom)
+    opinions, *maps = network.locate(view.darkness)
+    chances = chance(network.strokes(view.darkness, *maps)[:, : view.size[1], : view.size[0]])
+    seen_close = view.spots(opinions)
+    for kind, own, rival in zip(KINDS, chances, chances[::-1], strict=True):
+        spots = [spot for spot in distinct([*place.spots, *seen_close]) if spot.kind == kind]
+        for spot, shape, blocks in _shared_out(kind, view, own, spots):
+            part = Box.around(blocks)
+            window = part.scaled(BLOCK) & Box.whole(own)
+            levels = own[window.slices] * fine(blocks[part.slices], BLOCK, (window.height, window.width))
+            traced, area = levels > 0.5, view.to_page(window)
+            if (
+                np.count_nonzero(traced) < SPECK
+                or not area.area
+                or not (ink := _enlarged(levels, area)).any()
+            ):
+                continue
+            tight = Box.around(ink)
+            ink, box = ink[tight.slices], tight.moved(area.x0, area.y0)
+            yield Candidate(
+                Mark(kind, box, 0, ink_color(rgb[box.slices], ink), ink, shape),
+                glance=_strength(place.spots, kind, box),
+                close=_strength(seen_close, kind, box),
+                fit=box.likeness(spot.box),
+                sureness=float(levels[traced].mean()),
+                rivalry=float(rival[window.slices][traced].mean()),
+                darkness=view.darkness[window.slices][traced].mean(axis=0),
+                size=math.sqrt(box.area) * place.glance_zoom,
+            )
+
+
+def _shared_out(
+    kind: Kind, view: View, chances: Floats, spots: list[Spot]
+) -> Iterator[tuple[Spot, Shape | None, Bits]]:
+    """Give each spot its blocks, the strongest first. One whose ink is mostly taken was part of another mark."""
+    if not spots:
+        return
+    inked, firm = coarse(chances > 0.35, BLOCK), coarse(chances > 0.75, BLOCK)
+    taken = np.zeros_like(inked)
+    for index, spot in enumerate(spots):
+        shape = SHAPES[np.argmax(spot.shape_votes)] if kind == "seal" else None
+        body = _outline(view.from_page(spot.box, BLOCK), shape, inked.shape)
+        if 2 * np.count_nonzero(inked & body & ~taken) <= np.count_nonzero(inked & body):
+            continue
+        if shape in FRAMED:  # where two frames overlap, the ink belongs to both
+            blocks = inked & body
+        else:
+            free = inked & ~taken
+            for other in spots[index + 1 :]:
+                if other.strength > SURE and _apart(spot, other):
+                    free &= body | ~within(view.from_page(other.box, BLOCK), inked.shape)
+            blocks = free & connected(spread(free, REACH[shape]), free & firm & body)
+        if blocks.any():
+            taken |= blocks
+            yield spot, shape, spread(blocks) & (blocks | ~inked)
+
+
+def _apart(spot: Spot, other: Spot) -> bool:
+    return (spot.box & other.box).area < 0.5 * min(spot.box.area, other.box.area)
+
+
+def _outline(box: Box, shape: Shape | None, grid: tuple[int, ...]) -> Bits:
+    """Return the blocks that a mark covers. A round seal's circle keeps it apart from what it touches."""
+    if shape not in FRAMED:
+        return within(box, grid)
+    slack = round(0.04 * max(box.width, box.height))
+    if shape != "round" or not 0.88 < box.width / box.height < 1.14:  # tilted, or cut by the page's edge
+        return within(box.grown(slack + 1), grid)
+    rows, columns = np.ogrid[: grid[0], : grid[1]]
+    distance = np.hypot(columns + 0.5 - (box.x0 + box.x1) / 2, rows + 0.5 - (box.y0 + box.y1) / 2)
+    return np.asarray(distance < max(box.width, box.height) / 2 + slack)
+
+
+def _strength(spots: tuple[Spot, ...] | list[Spot], kind: Kind, box: Box) -> float:
+    inside = (spot for spot in spots if spot.kind == kind and (spot.box & box).area > 0.4 * spot.box.area)
+    return max((spot.strength for spot in inside), default=0)
+
+
+def _enlarged(chances: Floats, area: Box) -> Bits:
+    """Return the ink at the page's own resolution."""
+    levels = Image.fromarray((chances * 255).astype(np.uint8))
+    return np.asarray(levels.resize((area.width, area.height), Image.Resampling.BILINEAR)) > 120
