@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench model samples
+
+demo: .venv/plain.installed
+	mkdir -p demo
+	$(BIN)/sealseg sample samples/cheque.bmp --rgb R,G --plot demo/samples.png > demo/samples.csv
+	$(BIN)/sealseg train samples/cheque.bmp -o demo/model.json
+	$(BIN)/sealseg classify samples/cheque.bmp -m demo/model.json -o demo/overlay.png
+	$(BIN)/sealseg remove samples/cheque.bmp -m demo/model.json -o demo/clean.png
+	@echo "Open samples/cheque.bmp, then demo/overlay.png, demo/clean.png and demo/samples.png."
+
+test: .venv/test.installed
+	$(BIN)/pytest
+
+lint: .venv/lint.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# make bench [ONLY="svm finding"] [SCANS=folder]. Compiling first gives the start-up time of an installed package.
+bench: .venv/bench.installed
+	$(BIN)/python -m compileall -q sealseg
+	$(BIN)/python -m benchmarks $(ONLY) $(if $(SCANS),--scans "$(SCANS)")
+
+# These two draw pages, with the Debian packages in training/packages.txt. The setting keeps glibc from
+# handing memory back after each step of training.
+model: .venv/training.installed
+	MALLOC_TOP_PAD_=1000000000 $(BIN)/python -m training
+
+samples: .venv/plain.installed
+	$(BIN)/python -m training.samples
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".$(if $(filter plain,$*),,[$*])"
+	touch $@
