@@ -10,13 +10,13 @@ import click
 
 from sealseg.cli.options import PATH, check_stdout, choose_model, json_option, model_option, pages_option
 from sealseg.cli.train import check_labels, images_argument, labels_option
-from sealseg.ink.types import Ink
+from sealseg.ink.types import KINDS, Kind
 from sealseg.io.formats import FORMATS, PageChoice
 from sealseg.io.images import save_picture
 from sealseg.io.labels import protect_labels
 from sealseg.io.outputs import STDIO, make_folder
 from sealseg.pipeline.classifying import classify
-from sealseg.pipeline.evaluating import KINDS, Score, draw_errors, score
+from sealseg.pipeline.evaluating import Score, draw_errors, score
 from sealseg.pipeline.labeled import LabeledPage, image_paths, labeled_pages
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def evaluate(
             raise click.UsageError(f"-o {output} holds one page. Name a folder, or choose one page.")
         mask = classify(page.survey, model, color_only=color_only).mask
         scores = score(mask, page.labels)
-        totals = {ink: totals[ink] + scores[ink] for ink in KINDS}
+        totals = {kind: totals[kind] + scores[kind] for kind in KINDS}
         if output or not as_json:
             target = str(output) if is_file else _name(page, output, written)
             protect_labels(target, [*paths, page.label_file or page.name])
@@ -73,7 +73,7 @@ def evaluate(
             log.info("Wrote %s%s", target, "" if written else f" ({LEGEND})")
             written.add(target)
         if as_json:
-            figures = {ink.name.lower(): asdict(one) | _figures(one) for ink, one in scores.items()}
+            figures = {kind: asdict(one) | _figures(one) for kind, one in scores.items()}
             click.echo(json.dumps({"file": page.name, "page": page.number, "model": model_name} | figures))
     if not as_json:
         click.echo(_table(totals), err=output == STDIO)
@@ -92,9 +92,9 @@ def _figures(one: Score) -> dict[str, float | None]:
     return {"precision": one.precision, "recall": one.recall, "f": one.f}
 
 
-def _table(totals: dict[Ink, Score]) -> str:
+def _table(totals: dict[Kind, Score]) -> str:
     lines = [["class", "precision", "recall", "F", "labeled", "found"]]
-    for ink, total in totals.items():
+    for kind, total in totals.items():
         figures = ["-" if figure is None else f"{figure:.3f}" for figure in _figures(total).values()]
-        lines.append([ink.name.lower(), *figures, str(total.labeled), str(total.found)])
+        lines.append([kind, *figures, str(total.labeled), str(total.found)])
     return "\n".join(f"{name:<9}" + "".join(f"{cell:>11}" for cell in cells) for name, *cells in lines)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sealseg.ink.types import Box, Ink, Mask, Rgb
+from sealseg.ink.types import KINDS, Box, Ink, Kind, Mask, Rgb
 from sealseg.io.formats import bands
 
-KINDS = (Ink.SEAL, Ink.SIGNATURE)
 RIGHT, MISSED, FALSE, SWAPPED = range(1, 5)
 # From Okabe and Ito's palette for color-blind readers: green, blue, vermilion and pink.
 OUTCOME_COLORS = np.array([(0, 0, 0), (0, 158, 115), (0, 70, 178), (213, 94, 0), (204, 121, 167)], np.uint8)
@@ -38,15 +37,15 @@ class Score:
         return 2 * self.right / (self.found + self.labeled) if self.labeled else None
 
 
-def score(mask: Mask, labels: Mask) -> dict[Ink, Score]:
+def score(mask: Mask, labels: Mask) -> dict[Kind, Score]:
     """Compare a mask with the labels. A pixel with both inks counts for both classes."""
     scores = dict.fromkeys(KINDS, Score())
     for rows in bands(*labels.shape[::-1]):
         known = labels[rows] != Ink.UNLABELED.value
         found, true = mask[rows] * known, labels[rows] * known
-        for ink in KINDS:
+        for kind, ink in KINDS.items():
             counts = (int(np.count_nonzero(inks & ink.value)) for inks in (found & true, found, true))
-            scores[ink] += Score(*counts)
+            scores[kind] += Score(*counts)
     return scores
 
 
