@@ -79,7 +79,7 @@ def description(X: np.ndarray, share: float = 0.05) -> None:
 def clustering(X: np.ndarray) -> None:
     """Testing every pair takes minutes, so some are timed. For the check, matrix products test them all."""
     distinct = np.unique(X, axis=0)
-    colors, ours = distinct[spread(len(distinct), COLORS)], SupportVectorClustering(q=100, p=0.1)
+    colors, ours = distinct[spread(len(distinct), COLORS)], SupportVectorClustering(q=400, p=0.3)
     time = seconds(lambda: ours.fit(colors), 3)
     inside, sphere, stops = ours.inside_, ours.description_, np.arange(1, 21) / 21
     a, b = np.random.default_rng(0).choice(inside, (2, TIMED_PAIRS))

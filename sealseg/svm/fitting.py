@@ -17,7 +17,7 @@ from sealseg.svm.solver import Problem, failure, solve, z_order
 
 log = logging.getLogger(__name__)
 
-FACTOR_ERROR = 2e-3  # what a factor of K may add to a decision value; as a rule it adds a tenth of this
+FACTOR_ERROR = 2e-2  # a cautious guess at what a factor of K adds to a decision value; measured, under 1e-3
 MANY = 20_000  # samples; for fewer, a more exact factor costs little
 LANDMARKS = 300  # samples on which an indefinite kernel is examined and mended
 MAX_DENSE = 6000  # samples in a least-squares system that has no small factor: 300 MB
@@ -93,7 +93,7 @@ def _gram(kernel: InnerProduct, X: Array, bound: Array) -> Gram:
         return OnDemand(kernel, X, mercer=False)
     # A decision value sums an entry's error times β over the samples, and those errors have either sign.
     usual = np.partition(np.abs(bound), len(X) // 2)[len(X) // 2]
-    return gram_of(kernel, X, FACTOR_ERROR * min(len(X) / MANY, 1) / (usual * len(X) ** 0.5))
+    return gram_of(kernel, X, FACTOR_ERROR * min(len(X) / MANY, 1) ** 2 / (usual * len(X) ** 0.5))
 
 
 def _hard_margin(

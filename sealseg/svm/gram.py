@@ -10,6 +10,7 @@ from sealseg.svm.samples import Array, Indices
 
 MAX_RANK = 600  # above this, a factor is no cheaper than the kernel itself
 MAX_FACTOR = 40_000_000  # numbers in a factor: 320 MB
+CHEAP_RANK = 100  # up to this, rows are added until the error is far below what was asked
 POOL = 1000  # samples among which pivots are sought at a time
 
 
@@ -29,10 +30,11 @@ class Factored:
         return float(np.einsum("ij,ij->j", self.factor, self.factor).max())
 
     def times(self, beta: Array, columns: Indices | slice = slice(None)) -> Array:
-        return (self.factor[:, columns] @ beta) @ self.factor
+        precision = self.factor.dtype
+        return np.asarray((self.factor[:, columns] @ beta).astype(precision) @ self.factor, np.float64)
 
     def block(self, rows: Indices) -> "Factored":
-        return Factored(self.factor.take(rows, axis=1))
+        return Factored(self.factor.take(rows, axis=1).astype(np.float64, copy=False))
 
     def reduced(self) -> "Factored":
         """Return nearly the same K with a third of the rows, if there is one: a working set spans little."""
@@ -85,7 +87,7 @@ class OnDemand:
         return float(np.abs(self.kernel.diagonal(self.X)).max())
 
     def times(self, beta: Array, columns: Indices | slice = slice(None)) -> Array:
-        return weighted_sums(self.kernel, self.X, self.X[columns][beta != 0], beta[beta != 0])
+        return weighted_sums(self.kernel, self.X, self.X[columns], beta)
 
     def block(self, rows: Indices) -> Block:
         matrix = self.kernel.against(self.X[rows])(self.X[rows])
@@ -112,17 +114,21 @@ def gram_of(kernel: InnerProduct, X: Array, error: float) -> Gram:
     if len(X) < POOL / 2:
         return OnDemand(kernel, X)
     missing = kernel.diagonal(X)  # the diagonal of K - FᵀF, which bounds all its entries
-    error = max(error, 1e-12 * missing.max())
-    factor, rank = np.empty((min(MAX_RANK, len(X) // 3, MAX_FACTOR // len(X)), len(X))), 0
+    error = float(np.clip(error, 2e-12 * missing.max(), 2e-4 * missing.max()))
+    most = min(MAX_RANK, len(X) // 3, MAX_FACTOR // len(X))
+    factor, rank = np.empty((0, len(X))), 0
     pool = np.arange(0, len(X), len(X) // POOL + 1)
     while missing.max() > error:
-        pivots, triangle = _pivots(kernel, X[pool], factor[:rank, pool], 0.7 * error, len(factor) - rank)
+        pivots, triangle = _pivots(kernel, X[pool], factor[:rank, pool], 0.7 * error, most - rank)
         if not pivots:
             return OnDemand(kernel, X)
+        if not rank:  # single precision halves the work, and will do if no pivot is small
+            single = min(error, triangle[-1, -1] ** 2) > 5e-5 * missing.max()
+            factor = np.empty((most, len(X)), np.float32 if single else np.float64)
         values, known = kernel.against(X[pool[pivots]]), factor[:rank, pool[pivots]].T
-        inverse, new = np.linalg.inv(triangle), slice(rank, rank + len(pivots))
+        inverse, new = np.linalg.inv(triangle).astype(factor.dtype), slice(rank, rank + len(pivots))
         for part in chunks(len(X), new.stop):
-            rest = values(X[part]).T
+            rest = values(X[part]).T.astype(factor.dtype, copy=False)
             if rank:
                 rest -= known @ factor[:rank, part]
             factor[new, part] = rows = inverse @ rest
@@ -135,10 +141,12 @@ def gram_of(kernel: InnerProduct, X: Array, error: float) -> Gram:
 def _pivots(kernel: InnerProduct, X: Array, known: Array, error: float, room: int) -> tuple[list[int], Array]:
     """Return the samples that explain the rest of X, with their triangle; none if they are too many."""
     values, rank = kernel.against(X), len(known)
-    factor = np.concatenate([known, np.empty((room, len(X)))])
-    missing = kernel.diagonal(X) - np.einsum("ij,ij->j", known, known)
+    factor = np.empty((rank + room, len(X)))
+    factor[:rank] = known
+    missing = kernel.diagonal(X) - np.einsum("ij,ij->j", factor[:rank], factor[:rank])
     pivots: list[int] = []
-    while missing[pivot := int(missing.argmax())] > error:
+    least = max(error / 100, 1e-12 * missing.max()) if not rank else error
+    while missing[pivot := int(missing.argmax())] > (least if rank < min(CHEAP_RANK, room) else error):
         if rank == len(factor):
             return [], known
         row = values(X[pivot, None])[0] - factor[:rank, pivot] @ factor[:rank]

@@ -25,8 +25,8 @@ from sealseg.svm.samples import Array, Indices
 TOLERANCE = 1e-6  # on the KKT conditions, in units of the decision value
 ACCEPTABLE = 1e-3  # where rounding allows no better: LIBSVM's own default
 ROUGH = 0.1  # for a coarse problem, whose answer is only a start
-SMALL = 300  # samples that are solved in one go
-COARSER = 4  # samples to a cell, on average, from each level to the next
+SMALL = 600  # samples that are solved in one go
+COARSER = 3  # samples to a cell, on average, from each level to the next
 PATIENCE = 30  # rounds without progress before a solve has failed
 
 Step = Callable[[qp.Subproblem, float], tuple[Array, Array]]
@@ -71,7 +71,7 @@ def _solve(problem: Problem, curve: NDArray[np.int64], step: Step, tolerance: fl
     K, bound, balanced = problem.K, problem.bound, problem.total is not None
     low, high = np.minimum(bound, 0), np.maximum(bound, 0)
     beta = _start(problem, curve, step)
-    gradient = K.times(beta) + problem.linear
+    gradient = K.times(beta[beta != 0], np.flatnonzero(beta)) + problem.linear
     best_gap, stalled, descent = np.inf, 0, 0.0
     while True:
         rising, falling = np.where(beta < high, gradient, np.inf), np.where(beta > low, gradient, -np.inf)
@@ -84,8 +84,9 @@ def _solve(problem: Problem, curve: NDArray[np.int64], step: Step, tolerance: fl
         sub = qp.Subproblem(K.block(rows), gradient[rows] + bias, beta[rows], bound[rows], balanced)
         # The gradient is exact, so a step that is planned on a rougher K errs only in proportion to its size.
         plan = replace(sub, K=sub.K.reduced()) if isinstance(sub.K, Factored) and not stalled else sub
-        beta[rows] = _settled(sub, *step(plan, 1e-9 if stalled else max(tolerance / 100, 1e-7)))
-        gradient += K.times(beta[rows] - sub.beta, rows)
+        beta[rows] = _settled(sub, *step(plan, 1e-9 if stalled else max(tolerance / 1000, 1e-6)))
+        moved = beta[rows] != sub.beta
+        gradient += K.times((beta[rows] - sub.beta)[moved], rows[moved])
         gain = -sub.cost(beta[rows])  # never below 0, so the rounds that count as progress must end
         descent += gain
         stalled = 0 if gap < 0.9 * best_gap or gain > 1e-5 * descent else stalled + 1
@@ -99,7 +100,7 @@ def _start(problem: Problem, curve: NDArray[np.int64], step: Step) -> Array:
     problem on far fewer samples. Only the cells that the margin cuts are then left to put right.
     """
     K, bound = problem.K, problem.bound
-    if isinstance(K, Factored) and len(bound) > 2 * SMALL:
+    if isinstance(K, Factored) and len(bound) > SMALL:
         jumps = curve[1:] ^ curve[:-1]  # the higher its first bit, the larger the cells that a step leaves
         level = int(np.partition(jumps, -len(bound) // COARSER)[-len(bound) // COARSER]).bit_length()
         first = np.flatnonzero(np.append(1, jumps >> min(level, 48)))
@@ -137,9 +138,9 @@ def _working_set(K: Gram, rising: Array, falling: Array, bias: float) -> Indices
     wrong = np.count_nonzero((rise > 0) | (fall > 0))
     if isinstance(K, Factored):
         most = int(np.clip(3e7 // max(len(K.factor), 1) ** 2, 1000, 4000))
-        each = int(np.clip(wrong, 200, most // 2))
+        each = int(np.clip(0.6 * wrong, 100, most // 2))
     else:
-        most, each = 3000, int(np.clip(len(free) // 4, SMALL // 2, SMALL))
+        most, each = 3000, int(np.clip(len(free) // 4, 150, 300))
     if len(free) > most:
         free, each = free[:0], 500
     chosen = [free]

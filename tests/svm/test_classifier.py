@@ -72,6 +72,12 @@ def test_many_pixels_agree_with_libsvm_though_cvxopt_sees_few(settings, monkeypa
     assert 0 < sum(sizes) < len(X)
 
 
+def test_the_rougher_factor_of_a_large_problem_still_meets_the_kkt_conditions():
+    X = np.random.default_rng(0).random((20_000, 3)) * 0.7
+    y = np.where(np.sin(9 * X[:, 0]) / 5 + X[:, 1] > X[:, 2], 1, -1)
+    assert kkt_violation(SVC("rbf", gamma=10).fit(X, y), X, y) < 2e-3
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_the_kkt_conditions_hold(seed):
     random = np.random.default_rng(seed)

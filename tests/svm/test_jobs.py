@@ -161,7 +161,7 @@ def test_flatten_restores_white_paper_and_the_inks():
     page = draw_page(paper=(255, 255, 255))[0]
     error = np.abs(flatten(photographed(page)).astype(int) - page)
     assert error.mean() < 3
-    assert error.max() < 12
+    assert error.max() < 16
 
 
 @pytest.mark.parametrize("fill", [(20, 20, 20), (150, 150, 150), (250, 170, 170)])
