@@ -1,6 +1,6 @@
 """Marks taken off a page, or lifted from it. Only the pixels around a mark are touched."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -19,20 +19,34 @@ def surroundings(mark: Mark, page: Box) -> Box:
     return box._replace(x0=box.x0 & ~1, y0=box.y0 & ~1) & page
 
 
-def erase(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> Removed:
-    """Take a mark off the page, in place, and leave the spared marks whole."""
+def erase(rgb: Rgb, chosen: Mapping[int, Mark], spared: Sequence[Mark]) -> dict[int, Removed]:
+    """Take marks off the page, in place, and leave the spared ones whole. Return how much of each went."""
+    marks = list(chosen.values())
+    return {
+        key: _erase(rgb, mark, spared, marks[done:]) for done, (key, mark) in enumerate(chosen.items(), 1)
+    }
+
+
+def _erase(rgb: Rgb, mark: Mark, spared: Sequence[Mark], later: Sequence[Mark]) -> Removed:
     box = surroundings(mark, Box.whole(rgb))
     before, ink = rgb[box.slices], ink_in(box, mark)
     if not ink.any():
         return "no"
-    after, removed = unmix(before, ink)
+    spared, later = ([other for other in marks if (other.box & box).area] for marks in (spared, later))
+    theirs = [ink_in(box, other) for other in (*spared, *later)]
+    after, removed = unmix(before, ink, np.any(theirs, axis=0) if theirs else None)
     for other in spared:
-        if (other.box & box).area and (is_gray(mark.color) or same_hue(mark.color, other.color)):
-            theirs = ink_in(box, other)
-            alone = spread(theirs, 1) & ~spread(ink, 1) | theirs
+        if is_gray(mark.color) or same_hue(mark.color, other.color):  # unmixing leaves other hues alone
+            bits = ink_in(box, other)
+            alone, shared = spread(bits, 1) & ~spread(ink, 1) | bits, bits & ink
             after[alone] = before[alone]
-            shared = theirs & ink
             after[shared] = np.maximum(before[shared], np.array(other.color, np.uint8))
+    for other in later:
+        if not (is_gray(mark.color) or is_gray(other.color) or same_hue(mark.color, other.color)):
+            # Two hues on top of each other look like print, so there this ink's usual color is divided out.
+            shared = ink_in(box, other) & ink
+            paper = np.array([quantile(channel, 0.7) for channel in after[ink].T], np.float32)
+            after[shared] = to_bytes(before[shared] * paper / np.maximum(mark.color, 1))
     rgb[box.slices] = after
     return removed
 
@@ -53,7 +67,8 @@ def lift(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> tuple[Box, Rgb]:
     for other in spared:
         if (other.box & around).area:
             shown[spread(ink_in(around, other), 1)] = 0
-    sums = np.stack([taken * shown, shown + 1e-6])
+    usual = quantile(taken[ink & (shown == 1)], 0.5)
+    sums = np.stack([taken * shown + 1e-3 * usual * ink, shown + 1e-3]).astype(np.float32)
     for _ in range(4):
         sums = blur(sums, 1 / 3)
     taken = (shown * taken + (1 - shown) * sums[0] / sums[1]) * spread(ink, 3 if tones.colored else 1)

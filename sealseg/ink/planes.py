@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sealseg.ink.types import Floats
+from sealseg.ink.types import Bits, Floats
 
 Value = TypeVar("Value", np.bool_, np.float32)
 
@@ -42,6 +42,11 @@ def shrink(plane: Floats, factor: int) -> Floats:
     return np.asarray(Image.fromarray(plane).reduce(factor))
 
 
+def coverage(bits: Bits, factor: int) -> NDArray[np.uint8]:
+    """Return how much of each square of pixels is set, from 0 to 255."""
+    return np.asarray(Image.fromarray(bits).convert("L").reduce(factor))
+
+
 def enlarge(plane: Floats | NDArray[np.uint8], factor: int, size: tuple[int, ...]) -> Image.Image:
     """Undo `shrink`, smoothly, giving a picture of this width and height."""
     width, height = size
@@ -49,7 +54,7 @@ def enlarge(plane: Floats | NDArray[np.uint8], factor: int, size: tuple[int, ...
     return Image.fromarray(plane).resize((width, height), Image.Resampling.BILINEAR, covered)
 
 
-def quantile(values: NDArray[np.floating], share: float) -> float:
+def quantile(values: NDArray[np.number], share: float) -> float:
     """Return the value that this share lie below, judged from a few thousand; 0 if there are none."""
     some = np.sort(values[:: len(values) // 4096 + 1])
     return float(some[int(share * (len(some) - 1))]) if len(some) else 0.0

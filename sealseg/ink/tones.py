@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sealseg.ink.planes import blur, enlarge, quantile, shrink, spread
+from sealseg.ink.planes import blur, coverage, enlarge, quantile, shrink, spread
 from sealseg.ink.types import Bits, Floats, Rgb
 
 GRAY = 0.08  # ink less pure than this cannot be told from black print by its color
@@ -36,7 +36,7 @@ class Tones:
         step = max(2, min(ink.shape) // 300)
         picture = Image.fromarray(rgb)
         small = np.array(picture.reduce(step).split(), np.float32)
-        cover = np.asarray(Image.fromarray(ink).convert("L").reduce(step))
+        cover = coverage(ink, step)
         core, near = cover >= min(cover.max(), 127), spread(cover > 0, 1)
         paper = _paper(small, core, near)
         light, blue, red = mix(TO_YCC, small / paper)
@@ -55,6 +55,17 @@ class Tones:
     @property
     def colored(self) -> bool:
         return self.purity >= GRAY
+
+    @cached_property
+    def far(self) -> Bits:
+        """Beyond the blur of the mark's color."""
+        return ~spread(self.near, 2)
+
+    @cached_property
+    def grain(self) -> float:
+        """How much the bare paper's light varies, by its noise and its security pattern."""
+        bare = self.light[self.far]
+        return quantile(bare, 0.9) - quantile(bare, 0.6) + 3e-4
 
     @cached_property
     def luma(self) -> NDArray[np.uint8]:
@@ -100,11 +111,13 @@ def to_bytes(levels: Floats) -> NDArray[np.uint8]:
 def _paper(small: Floats, core: Bits, near: Bits) -> Floats:
     """Average the bare paper around each place, with its pattern: its brightest would leave a pale ghost."""
     luma = mix(TO_YCC[0], small)
-    free = near if near.all() else ~near
-    bare = free & (luma >= 0.82 * quantile(luma[free], 0.8))
+    free = next(bits for bits in (~spread(near, 3), ~near, near) if 20 * bits.sum() >= bits.size)
+    dark = luma < 0.82 * quantile(luma[free], 0.8)
+    bare = free & ~spread(dark, 1)
+    bare = bare if bare.any() else free & ~dark
     usual, ink = (np.array([quantile(plane[where], 0.5) for plane in small]) + 1 for where in (bare, core))
     tint = ink / usual - (ink / usual).mean()
-    stain = np.maximum(mix((tint / usual / max(np.linalg.norm(tint), 0.05)).astype(np.float32), small), 0)
+    stain = mix((tint / usual / max(np.linalg.norm(tint), 0.05)).astype(np.float32), small)
     weight = bare / (1 + np.square(np.square(stain / 0.03)))  # the ink's own haze is not paper
     sums = blur(np.stack([shrink(plane, PAPER_CELL) for plane in (*(small * weight), weight)]))
     sums += 0.02 * blur(blur(sums)) + 0.001 * sums.mean(axis=(1, 2), keepdims=True)  # for cells full of ink

@@ -1,109 +1,80 @@
 """Take one mark's ink out of a picture, and leave what lies under it.
 
-Inks multiply. Gray print darkens a color but does not change its ratio of color to light, so that ratio
-tells how much of the mark's ink lies on a place, and dividing it out leaves the print. Color is blurred on
-real scans, so this is solved coarsely, and the light's fine detail is then shared between mark and print.
+Dividing the light by what the mark's ink lets through leaves the print. Color is blurred on real scans, so
+that is done coarsely, and the light's fine detail is then shared out between mark and print.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from PIL import Image
+from numpy.typing import NDArray
+from PIL import Image, ImageChops
 
-from sealseg.ink.planes import blur, quantile, spread
+from sealseg.ink.dye import Dye
+from sealseg.ink.planes import blur, coverage, enlarge, quantile, shrink, spread
 from sealseg.ink.tones import Tones, to_bytes
 from sealseg.ink.types import Bits, Box, Floats, Rgb
 
 Removed = Literal["full", "partial", "no"]
 
-HUE_SLACK = 0.35  # the tangent of the angle by which one ink's hue wanders, from thin to dense
 SOLID = 0.85  # the share of the light that solid print takes
-GHOST = 0.12  # a mark that keeps more of its darkness than this can still be seen
+GHOST = 0.1  # a mark that keeps more of its darkness than this can still be seen
 
 
-def unmix(rgb: Rgb, ink: Bits) -> tuple[Rgb, Removed]:
-    """Return a picture without the mark at `ink`, and whether all of it went. The mark needs a margin."""
+def unmix(rgb: Rgb, ink: Bits, spared: Bits | None = None) -> tuple[Rgb, Removed]:
+    """Return a picture without the mark at `ink`, and whether all of it went. The mark needs a margin.
+
+    `spared` is other marks' ink of the same color, which the caller puts back or takes next.
+    """
     tones = Tones.of(rgb, ink)
     if not tones.colored:
         return _wipe(tones)
-    cast = _cast_of_print(tones)
-    along = tones.along - (1 - tones.light).clip(0) * np.float32(cast)
-    own = _own_color(along, tones)
-    dye = _Dye.measure(own, tones)
+    dye = Dye.of(tones)
     under = 1 - tones.light / (1 - dye.taken)
-    printed = _near_print(tones, dye, under)
-    under = np.maximum(under, 0) * printed
+    plain = spread(under > 0.3, 1)  # print has colored fringes, which are not the mark's
+    strays = (dye.taken > 0.35 * dye.most + 3 * tones.grain) & tones.far & ~plain
+    if spared is not None:
+        strays &= ~spread(coverage(spared, tones.step) > 0, 2)
+    reach = ~tones.far | _wider_reach(tones, strays) & ~plain
 
-    slack = HUE_SLACK * spread(own, 1)
-    along, across = (
-        _shrunk(color, slack) * printed / (1 - dye.taken) for color in (along - own, tones.across)
-    )
-    shade = np.stack([1 - under, along + cast * under, across])
-    where = (dye.nearby / 0.03 - 0.5).clip(0, 1) * spread(tones.near, 2)
-    cleaned = tones.repaint(where, _sharpen(tones, dye, under, printed), shade)
-    return cleaned, "partial" if _ghost(tones, dye, under, where) > GHOST else "full"
+    printed = _near_print(tones, dye, under, ink)
+    # Away from print, what is left is error, but for the paper's pattern under the thinnest ink.
+    faint = tones.grain**2 / (tones.grain**2 + np.square(0.4 * dye.nearby))
+    kept = np.maximum(printed, faint)
+    under = np.maximum(under, -3 * tones.grain * faint) * kept
+    luma = _keep_darkest(_sharpen(tones, dye, under, printed), tones, dye, printed)
+    colors = dye.rest * (kept / (1 - dye.taken))
+    if dye.foreign.any():
+        colors = _carried_on(colors, under, tones)
+    colors[0] += dye.cast * under
 
-
-@dataclass(frozen=True)
-class _Dye:
-    """The share of the light that the mark's ink takes."""
-
-    taken: Floats  # at each place
-    nearby: Floats  # at most, at each place and its neighbors
-    most: float  # where it is densest
-
-    @classmethod
-    def measure(cls, own: Floats, tones: Tones) -> "_Dye":
-        """Dense ink saturates, so its darkness per color is a curve, which is read off the mark itself."""
-        ratio = own / tones.light
-        places = np.flatnonzero(tones.core)
-        places = places[:: len(places) // 4096 + 1]
-        places = places[np.argsort(ratio.take(places))]
-        slopes = (1 - tones.light.take(places)).clip(0) / np.maximum(own.take(places), 1e-3)
-        ratios = ratio.take(places)
-        groups = np.array_split(np.arange(len(places)), min(8, len(places)))
-        groups = groups[len(groups) // 8 :]  # the least colored are print
-        curve = np.array([(quantile(ratios[group], 0.5), quantile(slopes[group], 0.55)) for group in groups])
-
-        steps = np.linspace(0, max(quantile(ratios, 0.985), 1e-3), 256)
-        table = np.maximum.accumulate(1 - 1 / (1 + np.interp(steps, *curve.T) * steps)).astype(np.float32)
-        taken = table.take(to_bytes(ratio * np.float32(255 / steps[-1])))
-        return cls(taken, spread(taken, 1), float(table[-1]))
+    where = np.maximum((dye.nearby / 0.03 - 0.5).clip(0, 1) * reach, tones.core)
+    cleaned = tones.repaint(where, Image.fromarray(luma), np.stack([1 - under, *colors]))
+    missed = (strays & ~reach)[Box.around(tones.core).slices].sum() / tones.core.sum()
+    return cleaned, "partial" if missed + _ghost(tones, luma, ink) > GHOST else "full"
 
 
-def _cast_of_print(tones: Tones) -> float:
-    """Return how much of the mark's hue the print beside it has, as brown print has of red."""
-    darkness = 1 - tones.light
-    beside = (darkness > 0.3) & (abs(tones.across) < HUE_SLACK * tones.along + 0.03)
-    beside[Box.around(tones.near).slices] = False
-    if np.count_nonzero(beside) < 0.02 * np.count_nonzero(tones.core):
-        return 0
-    cast = quantile(tones.along[beside] / darkness[beside], 0.3)
-    return cast if 0 < cast < 0.6 * tones.purity else 0
+def _wider_reach(tones: Tones, strays: Bits) -> Bits:
+    """Return where else ink of the mark's color is the mark's. No finder gets every stroke and smear."""
+    box, inside = Box.around(tones.near), np.zeros_like(strays)
+    inside[(box.grown(2) & Box.whole(inside)).slices] = True
+    if np.count_nonzero(strays & ~inside) > 3:  # there is print or writing of this color here
+        return tones.near
+    close = spread(tones.near, min(box.width, box.height) // 16 + 2)
+    return inside & (close | ~spread(strays, 2))
 
 
-def _own_color(along: Floats, tones: Tones) -> Floats:
-    """Return the color that is the mark's, without what print and pens of other hues add to it."""
-    own = along.copy()
-    # Another hue has a part along the mark's. How large is learned where that hue stands alone.
-    alone = ~spread(tones.near, 2)
-    slack = HUE_SLACK * np.maximum(along, 0) + 0.02
-    for side in (tones.across, -tones.across):
-        foreign = np.maximum(side - slack, 0)
-        seen = foreign * alone
-        own -= np.clip(np.vdot(along, seen) / (np.vdot(seen, seen) + 0.05), -1, 5) * foreign
-    return np.maximum(own, 0)
-
-
-def _near_print(tones: Tones, dye: _Dye, under: Floats) -> Floats:
+def _near_print(tones: Tones, dye: Dye, under: Floats, ink: Bits) -> Floats:
     """Return 1 near print and pens, and 0 where the darkness left is only the error of unmixing."""
     smooth = blur(under)
-    scale = blur(dye.nearby) * (1 - smooth) + 0.01
+    # JPEG drops the color of thin strokes, so the mark's own pixels are doubted even where they show none.
+    scale = blur(np.maximum(dye.nearby, np.float32(0.8 * dye.most) * tones.core)) * (1 - smooth) + 0.01
     # Print only darkens, so the places that came out too light show how large this mark's errors are.
-    error = scale * min(max(-quantile(smooth[tones.core] / scale[tones.core], 0.1), 0.07), 0.25)
-    foreign = abs(tones.across) - HUE_SLACK * spread(np.maximum(tones.along, 0), 1) > 0.03
-    found = foreign | (smooth > 3 * error + 0.06)
+    scatter = min(max(-quantile(smooth[tones.core] / scale[tones.core], 0.1), 0.07), 0.25)
+    error = scale * scatter
+    found = dye.foreign | (smooth > scale * max(3 * scatter, 0.5) + 0.06)
+    # A hairline is pale at this resolution, but its own pixels are much darker than the mark's.
+    found |= coverage(tones.luma < int(0.55 * quantile(tones.luma[ink], 0.15)), tones.step) > 0
     likely = found | (np.maximum(smooth, under - error) > error + 0.03)
     for _ in range(6):  # follow strokes from where they are plain to where the mark hides them
         found = spread(found, 1, 2) & likely
@@ -111,32 +82,61 @@ def _near_print(tones: Tones, dye: _Dye, under: Floats) -> Floats:
     return blur(found.astype(np.float32))
 
 
-def _sharpen(tones: Tones, dye: _Dye, under: Floats, printed: Floats) -> Image.Image:
+def _sharpen(tones: Tones, dye: Dye, under: Floats, printed: Floats) -> NDArray[np.uint8]:
     """Return every pixel's brightness without the mark.
 
     A Wiener filter: fine detail goes to print and mark in proportion to their variances, and an ink varies
     most where it covers half of a place.
     """
     passed, left = 1 - dye.taken, 1 - under
-    of_print = under * np.maximum(SOLID - under, 0.05) + 0.002
-    of_mark = 0.8 * dye.taken * np.maximum(dye.most - dye.taken, 0.05) + 0.02 * dye.nearby**2
-    gain = printed * of_print * passed / (of_print * passed**2 + of_mark * left**2)
+    of_print = np.maximum(under, 0) * np.maximum(SOLID - under, 0.05) + 0.002 * printed + tones.grain**2
+    of_mark = (
+        0.8 * dye.taken * np.maximum(dye.most - dye.taken, 0.05) + (0.3 - 0.28 * printed) * dye.nearby**2
+    )
+    gain = of_print * passed / (of_print * passed**2 + of_mark * left**2)
     contrast = 1 + 0.8 * dye.taken  # the filter pales what it is unsure of, but print is dark or absent
     offset = 1 - contrast * (under + gain * tones.light - 0.09 * dye.taken * printed)
     luma = tones.sharp(gain * contrast) * tones.luma
     luma += tones.sharp(offset * tones.paper_luma)
     # Taking ink away darkens no pixel, and makes none lighter than paper.
-    paper = np.asarray(tones.band(tones.paper_luma))
-    return Image.fromarray(np.minimum(np.maximum(to_bytes(luma), tones.luma), paper))
+    paper = np.asarray(tones.band(tones.paper_luma * (1 + min(2 * tones.grain, 0.1))))
+    return np.asarray(np.minimum(np.maximum(to_bytes(luma), tones.luma), paper))
 
 
-def _ghost(tones: Tones, dye: _Dye, under: Floats, where: Floats) -> float:
-    """Return the share of the mark's darkness that is left, on its strokes and in those it misses."""
-    beside = spread(tones.near, 1) & ~tones.core
-    ghost = under[tones.core].mean() - (under[beside].mean() if beside.any() else 0)
-    inside = Box.around(tones.core).slices
-    missed = (dye.taken * (1 - where) * (dye.taken > 0.4 * dye.most))[inside].sum() / tones.core.sum()
-    return float((max(ghost, 0) + missed) / max(dye.taken[tones.core].mean(), 1e-3))
+def _keep_darkest(luma: NDArray[np.uint8], tones: Tones, dye: Dye, printed: Floats) -> NDArray[np.uint8]:
+    """A pixel that is darker than the mark ever gets by itself holds print, whatever its color says."""
+    if not printed.any():
+        return luma
+    alone = tones.core & (printed == 0)
+    probes = tones.luma[:: tones.step, :: tones.step][alone] / tones.paper_luma[alone]
+    darkest = quantile(probes, 0.02) if len(probes) > 50 else 0.7 * (1 - dye.most)
+    table = to_bytes(np.arange(256, dtype=np.float32) * np.float32(1.1 / max(darkest, 0.01)))
+    lightest = Image.fromarray(tones.luma).point(table.tolist())
+    lightest = ImageChops.lighter(lightest, tones.band(255 - 255 * printed))
+    return np.asarray(ImageChops.darker(Image.fromarray(luma), lightest))
+
+
+def _carried_on(colors: Floats, under: Floats, tones: Tones) -> Floats:
+    """Give print under the mark the color that it has beside it. Two inks' colors can cancel each other."""
+    darkness = np.maximum(under, 0)
+    weight = darkness * ~tones.near
+    sums = np.stack([shrink(plane * weight, 4) for plane in (*colors, darkness)])
+    sums = blur(blur(sums))
+    seen = sums[2] + 1e-4
+    *beside, trust = (np.asarray(enlarge(plane / seen, 4, under.shape[::-1])) for plane in sums)
+    return np.asarray(colors + tones.near * (np.stack(beside) * darkness - trust * colors))
+
+
+def _ghost(tones: Tones, luma: NDArray[np.uint8], ink: Bits) -> float:
+    """Return the share of the mark's darkness that is left. Print is as dark beside it as on it."""
+    probes = np.s_[:: tones.step, :: tones.step]
+    before, after = (1 - levels[probes] / tones.paper_luma for levels in (tones.luma, luma))
+    pale = after < 0.5  # solid print would only add chance
+    on, between = pale & ink[probes], pale & tones.near & ~ink[probes]
+    if not on.any():
+        return 1
+    left = after[on].clip(0).mean() - (after[between].clip(0).mean() if between.any() else 0)
+    return float(max(left, 0) / max(before[on].mean(), 1e-3))
 
 
 def _wipe(tones: Tones) -> tuple[Rgb, Removed]:
@@ -150,8 +150,6 @@ def _wipe(tones: Tones) -> tuple[Rgb, Removed]:
     blank = np.zeros_like(tones.paper)
     blank[0] = 1
     cleaned = tones.repaint(where, tones.band(tones.paper_luma), blank)
+    if np.isin(tones.luma, (0, 255)).all():  # a fax stays black and white
+        cleaned = (cleaned > 127) * np.uint8(255)
     return cleaned, "partial" if (kept & tones.core).any() else "full"
-
-
-def _shrunk(values: Floats, by: Floats) -> Floats:
-    return values - np.minimum(np.maximum(values, -by), by)

@@ -17,7 +17,7 @@ import numpy as np
 
 from sealseg.errors import InputError
 from sealseg.ink.types import Mark, Rgb
-from sealseg.io.formats import Page, format_of_content
+from sealseg.io.formats import Page, bands, format_of_content
 
 if TYPE_CHECKING:
     import pikepdf
@@ -40,7 +40,7 @@ class Sheet:
 
 def make_sheet(source: Path, page: Page, picture: Rgb, format: str, note: str = CHANGED_NOTE) -> Sheet:
     """Return the sheet that shows `picture` for a page of `source`."""
-    if np.array_equal(picture, page.rgb):
+    if all(np.array_equal(picture[rows], page.rgb[rows]) for rows in bands(*page.size)):
         picture = page.rgb
     content: PageEdit | bytes | None = None
     if format == "TIFF":

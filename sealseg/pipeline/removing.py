@@ -47,7 +47,7 @@ def clean(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -> 
     """Return the page without these kinds of marks, and how much of each mark went."""
     chosen, spared = _split(rgb, found, kinds)
     page = rgb.copy() if chosen else rgb
-    removed = {number: erase(page, mark, spared) for number, mark in chosen.items()}
+    removed = erase(page, chosen, spared)
     return Cleaned(page, _for_each_mark(found, removed))
 
 

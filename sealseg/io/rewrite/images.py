@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from pikepdf import Matrix, Name, Rectangle
+from pikepdf import Array, Matrix, Name, Rectangle
 from PIL import Image
 
-from sealseg.ink.erase import erase, holds
-from sealseg.ink.types import Box, Color, Mark, Rgb
+from sealseg.ink.erase import erase, holds, surroundings
+from sealseg.ink.tones import to_bytes
+from sealseg.ink.types import Box, Color, Mark, Mask, Rgb
 from sealseg.ink.unmix import Removed
 from sealseg.io.rewrite import pictures, scratch
 from sealseg.io.rewrite.pictures import Picture
 
 GROWTH = 1.3  # of an image whose old compression cannot be repeated
+UNCHANGED = Picture("", b"")  # in place of a new picture
 INKED = 200  # a pixel with a channel below this is not paper
 
 
@@ -24,21 +26,22 @@ class Outcome:
     picture: Picture | None = None  # what takes its place; None if it was nothing but a mark
 
 
-def clean_image(
-    image: Any, matrix: Matrix, color: Color, page: Rgb, chosen: Mapping[int, Mark], spared: Sequence[Mark]
-) -> Outcome:
-    """Take marks out of an image. `matrix` maps its unit square to the page's pixels."""
-    rgba = scratch.draw_image(image, color)
-    before = scratch.on_white(rgba)
-    alpha = np.array(rgba.getchannel("A"))
-    del rgba
-    after = before.copy()
-    to_page = Matrix(1 / before.shape[1], 0, 0, -1 / before.shape[0], 0, 1) @ matrix
-    upright = after
-    if abs(to_page.a * to_page.d) < abs(
-        to_page.b * to_page.c
-    ):  # unmixing expects lines of text to run across
-        upright, to_page = after.swapaxes(0, 1), Matrix(0, 1, 1, 0, 0, 0) @ to_page
+@dataclass(frozen=True)
+class Placed:
+    """An image as a page draws it."""
+
+    image: Any
+    matrix: Matrix  # from its unit square to the page's pixels
+    color: Color  # that it is painted in, if it is a stencil
+    annotation: bool  # whether it is part of one
+
+
+def clean_image(placed: Placed, page: Rgb, chosen: Mapping[int, Mark], spared: Sequence[Mark]) -> Outcome:
+    image, matrix = placed.image, placed.matrix
+    rgb, alpha = scratch.draw_image(image, placed.color)
+    upright, to_page = rgb, Matrix(1 / rgb.shape[1], 0, 0, -1 / rgb.shape[0], 0, 1) @ matrix
+    if abs(matrix.a * matrix.d) < abs(matrix.b * matrix.c):  # unmixing expects lines of text to run across
+        upright, to_page = rgb.swapaxes(0, 1), Matrix(0, 1, 1, 0, 0, 0) @ to_page
 
     def held(mark: Mark) -> Mark | None:
         own = _moved(mark, to_page, Box.whole(upright))
@@ -50,16 +53,27 @@ def clean_image(
     others = list(filter(None, map(held, spared)))
     small = abs(matrix.a * matrix.d - matrix.b * matrix.c) < Box.whole(page).area / 2
     electronic = small and not others and _all_within(upright, list(here.values()))
-    removed = {number: erase(upright, mark, others) for number, mark in here.items()}
-    # An opaque image may be a piece of a scan, so it goes only if no print was left in it.
-    if electronic and (alpha.min() == 0 or _inked(after).sum() < 0.02 * _inked(before).sum()):
+    area = around([surroundings(mark, Box.whole(upright)) for mark in here.values()]).slices
+    area = area if upright is rgb else area[::-1]
+    before = rgb[area].copy()
+    removed = erase(upright, here, others)
+    # An opaque image on the page may be a piece of a scan, so it goes only if no print was left in it.
+    laid_on = placed.annotation or alpha.min() == 0
+    if electronic and (laid_on or _inked(rgb[area]).sum() < 0.02 * _inked(before).sum()):
         return Outcome(dict.fromkeys(here, "full"))
-    if np.array_equal(after, before):
+    after, changed = rgb[area], (rgb[area] != before).any(axis=2)
+    if not changed.any():
         return Outcome(removed, UNCHANGED)
-    return Outcome(removed, _compressed(image, before, after, alpha))
+    if alpha.min() < 255:  # it must look like `after` on white, and be clear where the mark was
+        alpha[area][changed] = np.minimum(alpha[area][changed], 255 - after[changed].min(axis=1))
+    elif isinstance(space := image.get("/ColorSpace"), Array) and space[0] == Name.Indexed:
+        after[changed] = _nearest_of(before, after)[changed]
+    return Outcome(removed, _compressed(image, rgb, alpha))
 
 
-UNCHANGED = Picture("", b"")
+def around(boxes: Sequence[Box]) -> Box:
+    x0, y0, x1, y1 = zip(*boxes, strict=True)
+    return Box(min(x0), min(y0), max(x1), max(y1))
 
 
 def rectangle_box(rectangle: Rectangle) -> Box:
@@ -95,35 +109,26 @@ def _all_within(rgb: Rgb, marks: list[Mark]) -> bool:
     return bool(inked.sum() <= 0.05 * total)
 
 
-def _compressed(image: Any, before: Rgb, after: Rgb, alpha: Any) -> Picture:
+def _nearest_of(before: Rgb, after: Rgb) -> Rgb:
+    """Return the cleaned pixels in the colors that were there, so that they still fit a palette."""
+    palette = pictures.paletted(Image.fromarray(before)).convert("P")
+    return np.asarray(
+        Image.fromarray(after).quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
+    )
+
+
+def _compressed(image: Any, rgb: Rgb, alpha: Mask) -> Picture:
     """Compress the cleaned pixels in the way that the image was compressed."""
     if image.get("/ImageMask", False):
-        return pictures.stencil(Image.fromarray((alpha < 128) | (after.min(axis=2) > INKED)))
+        return pictures.stencil(Image.fromarray(alpha < 255 - INKED))
     if alpha.min() < 255:
-        return _transparent(before, after, alpha)
+        shown = alpha > 0
+        rgb[shown] = to_bytes(255 - (255 - rgb[shown]) * np.float32(255) / alpha[shown, None])
+        mask = pictures.lossless(Image.fromarray(alpha))
+        return replace(pictures.lossless(Image.fromarray(rgb)), alpha=mask)
     last = (scratch.filters(image) or [None])[-1]
-    size = GROWTH * len(image.read_raw_bytes())
-    cleaned = pictures.simplest(after)
+    size, cleaned = GROWTH * len(image.read_raw_bytes()), pictures.simplest(rgb)
     if last == Name.DCTDecode:
         quality = scratch.quality_of(image)
-        return pictures.jpeg(cleaned, quality) if quality else pictures.jpeg_within(cleaned, size)
-    if last == Name.JPXDecode:
-        return pictures.jpeg_2000(cleaned, size)
-    if cleaned.mode == "RGB" and (colors := Image.fromarray(before).getcolors(256)):
-        palette = Image.new("P", (1, 1))
-        palette.putpalette(np.array([color for _, color in colors], np.uint8).tobytes())
-        snapped = np.asarray(cleaned.quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB"))
-        cleaned = Image.fromarray(np.where((after != before).any(axis=2, keepdims=True), snapped, before))
-    return pictures.lossless(cleaned)
-
-
-def _transparent(before: Rgb, after: Rgb, alpha: Any) -> Picture:
-    """Return the picture that looks like `after` on white, and is clear where the mark was."""
-    changed = (after != before).any(axis=2)
-    alpha[changed] = np.minimum(alpha[changed], 255 - after[changed].min(axis=1))
-    shown = alpha > 0
-    colors = np.zeros_like(after)
-    colors[shown] = 255 - ((255 - after[shown]) * np.float32(255) / alpha[shown, None]).clip(0, 255).round()
-    return replace(
-        pictures.lossless(Image.fromarray(colors)), alpha=pictures.lossless(Image.fromarray(alpha))
-    )
+        return pictures.jpeg(cleaned, quality, size) if quality else pictures.jpeg_within(cleaned, size)
+    return pictures.jpeg_2000(cleaned, size) if last == Name.JPXDecode else pictures.lossless(cleaned)

@@ -1,14 +1,14 @@
 """Pixels compressed as documents store them, and no larger than they need to be."""
 
 import io
+import math
 import struct
 from dataclasses import dataclass
 
-import numpy as np
 from PIL import Image, TiffImagePlugin
 
 from sealseg.ink.types import Rgb
-from sealseg.io.formats import JpegQuality
+from sealseg.io.formats import JpegQuality, bands
 
 _SPACES = {"1": "/DeviceGray", "L": "/DeviceGray", "RGB": "/DeviceRGB"}
 
@@ -25,18 +25,23 @@ class Picture:
 def simplest(rgb: Rgb) -> Image.Image:
     """Return the pixels in black and white, or in gray, if that loses nothing."""
     image = Image.fromarray(rgb)
-    if not all(np.array_equal(rgb[..., 0], rgb[..., channel]) for channel in (1, 2)):
+    if not all((rgb[rows] == rgb[rows, :, :1]).all() for rows in bands(*image.size)):
         return image
     gray = image.getchannel(0)
     return gray if any(gray.histogram()[1:255]) else gray.convert("1", dither=Image.Dither.NONE)
+
+
+def paletted(image: Image.Image) -> Image.Image:
+    """Return a picture of few colors, such as the overlay of a fax, with a palette of exactly those."""
+    few = image.mode == "RGB" and image.getcolors(256)
+    return image.quantize(256, Image.Quantize.MEDIANCUT) if few else image
 
 
 def lossless(image: Image.Image) -> Picture:
     """Compress as a fax or as a PNG: PDF takes the data of both as it is."""
     if image.mode == "1":
         return _fax(image, "/ColorSpace /DeviceGray")
-    if image.mode == "RGB" and image.getcolors(256):
-        image = image.quantize(256, Image.Quantize.MEDIANCUT)  # exact, with so few colors
+    image = paletted(image)
     png, chunks = io.BytesIO(encoded(image, "PNG", compress_level=4)[8:]), dict[bytes, list[bytes]]()
     while head := png.read(8):
         length, name = struct.unpack(">I4s", head)
@@ -53,9 +58,11 @@ def stencil(image: Image.Image) -> Picture:
     return _fax(image, "/ImageMask true")
 
 
-def jpeg(image: Image.Image, quality: JpegQuality) -> Picture:
+def jpeg(image: Image.Image, quality: JpegQuality, size: float = math.inf) -> Picture:
     image = image.convert("L") if image.mode == "1" else image
-    return _jpeg(image, qtables=quality.qtables, subsampling=quality.subsampling)
+    picture = _jpeg(image, **quality._asdict())
+    # Fitted Huffman codes lose nothing, but finding them takes time and several bytes a pixel.
+    return picture if len(picture.data) <= size else _jpeg(image, optimize=True, **quality._asdict())
 
 
 def jpeg_within(image: Image.Image, size: float) -> Picture:
@@ -80,7 +87,7 @@ def encoded(image: Image.Image, format: str, **settings: object) -> bytes:
 
 
 def _jpeg(image: Image.Image, **settings: object) -> Picture:
-    data = encoded(image, "JPEG", optimize=True, **settings)
+    data = encoded(image, "JPEG", **settings)
     return _picture(image, f"/ColorSpace {_SPACES[image.mode]} /Filter /DCTDecode", data)
 
 

@@ -1,5 +1,6 @@
 """Work out how a PDF page must change: to lose some marks, or to show a new picture."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,7 +15,7 @@ from sealseg.io.formats import Page
 from sealseg.io.rewrite import edits, pictures, scratch
 from sealseg.io.rewrite.content import UNIT, Paint, Part, State, parts
 from sealseg.io.rewrite.edits import Drawing, PageEdit
-from sealseg.io.rewrite.images import GROWTH, UNCHANGED, clean_image, rectangle_box
+from sealseg.io.rewrite.images import GROWTH, UNCHANGED, Placed, around, clean_image, rectangle_box
 from sealseg.io.rewrite.pictures import Picture
 
 DPI = 300  # of a page whose file gives none
@@ -29,6 +30,7 @@ def without_marks(
     cleaner = _Cleaner(rgb, chosen, spared)
     matrix = edits.to_pixels(page, (rgb.shape[1], rgb.shape[0]))
     edit = PageEdit(cleaner.revise(page, page.resources, State(matrix)).drawing)
+    cleaner.in_annotations = True
     for index, annotation in edits.shown_annotations(page):
         place, form = Rectangle(annotation.Rect), edits.appearance(annotation)
         if form is None:
@@ -74,7 +76,7 @@ class _Revised:
     has_images: bool = False
 
 
-class _Reviser:
+class _Reviser(ABC):
     """Goes through a page and its forms. A subclass says what becomes of images, paths and text."""
 
     depth = 0
@@ -127,9 +129,9 @@ class _Reviser:
         self.depth -= 1
         return revised
 
+    @abstractmethod
     def image(self, image: Any, state: State, box: Box, resources: Any) -> Picture | None:
         """Return what takes an image's place: UNCHANGED, a new picture or nothing."""
-        raise NotImplementedError
 
     def drops(self, part: Part, box: Box, resources: Any) -> bool:
         return False
@@ -147,6 +149,7 @@ class _Cleaner(_Reviser):
     rgb: Rgb
     chosen: Mapping[int, Mark]
     spared: Sequence[Mark]
+    in_annotations: bool = False
     results: list[tuple[int, Removed]] = field(default_factory=list)  # one for each part of a mark
     colors: dict[tuple[Paint, int], Color] = field(default_factory=dict)
 
@@ -165,7 +168,7 @@ class _Cleaner(_Reviser):
         if not marks or abs(matrix.a * matrix.d - matrix.b * matrix.c) < 1:
             return UNCHANGED
         color = self._color(state.fill, resources) if image.get("/ImageMask", False) else (0, 0, 0)
-        outcome = clean_image(image, matrix, color, self.rgb, marks, self.spared)
+        outcome = clean_image(Placed(image, matrix, color, self.in_annotations), self.rgb, marks, self.spared)
         self.results += outcome.removed.items()
         return outcome.picture if outcome.removed else UNCHANGED
 
@@ -191,8 +194,7 @@ class _Cleaner(_Reviser):
         """Tell whether a group of lines is a mark and nothing more. That finds black marks too."""
         if not boxes:
             return False
-        x0, y0, x1, y1 = zip(*boxes, strict=True)
-        box = Box(min(x0), min(y0), max(x1), max(y1))
+        box = around(boxes)
         for number, mark in self.marks_at(box).items():
             if _within(box, mark) and (box & mark.box).area > 0.8 * mark.box.area:
                 self.results.append((number, "full"))

@@ -9,8 +9,8 @@ import pikepdf
 import pypdfium2 as pdfium
 from PIL import Image, JpegImagePlugin
 
-from sealseg.ink.types import Color, Rgb
-from sealseg.io.formats import JpegQuality, check_size
+from sealseg.ink.types import Color, Mask, Rgb
+from sealseg.io.formats import JpegQuality, bands, check_size
 from sealseg.io.pdf import PDFIUM
 from sealseg.io.rewrite.content import Paint
 
@@ -22,8 +22,8 @@ def image_size(image: Any) -> tuple[int, int]:
     return max(sizes, key=lambda size: size[0] * size[1])
 
 
-def draw_image(image: Any, color: Color) -> Image.Image:
-    """Return an image's own pixels as RGBA. A stencil is painted in `color`."""
+def draw_image(image: Any, color: Color) -> tuple[Rgb, Mask]:
+    """Return an image's own pixels on white, and their alpha. A stencil is painted in `color`."""
     width, height = size = image_size(image)
     check_size(width, height)
     fill = " ".join(f"{channel / 255:f}" for channel in color)
@@ -34,16 +34,9 @@ def draw_color(paint: Paint, resources: Any) -> Color:
     name, numbers = paint
     space = resources.get("/ColorSpace", {}).get(name, pikepdf.Name(name))
     fill = f"{numbers} scn" if numbers else ""
-    red, green, blue = on_white(_draw(f"/It cs {fill} 0 0 1 1 re f", (1, 1), "/ColorSpace", space))[
-        0, 0
-    ].tolist()
+    rgb, _ = _draw(f"/It cs {fill} 0 0 1 1 re f", (1, 1), "/ColorSpace", space)
+    red, green, blue = rgb[0, 0].tolist()
     return red, green, blue
-
-
-def on_white(rgba: Image.Image) -> Rgb:
-    page = Image.new("RGB", rgba.size, "white")
-    page.paste(rgba, mask=rgba)
-    return np.array(page)
 
 
 def filters(image: Any) -> list[Any]:
@@ -59,7 +52,7 @@ def quality_of(image: Any) -> JpegQuality | None:
     return None if jpeg.mode == "CMYK" else JpegQuality(jpeg.quantization, JpegImagePlugin.get_sampling(jpeg))
 
 
-def _draw(content: str, size: tuple[int, int], group: str, resource: Any) -> Image.Image:
+def _draw(content: str, size: tuple[int, int], group: str, resource: Any) -> tuple[Rgb, Mask]:
     """Draw a page of one point for each pixel, on which a resource is called It."""
     file = io.BytesIO()
     with pikepdf.new() as scratch:
@@ -68,8 +61,19 @@ def _draw(content: str, size: tuple[int, int], group: str, resource: Any) -> Ima
         page.Resources = pikepdf.Dictionary({group: pikepdf.Dictionary(It=_copied(scratch, resource))})
         scratch.save(file, compress_streams=False, stream_decode_level=pikepdf.StreamDecodeLevel.none)
     with PDFIUM, closing(pdfium.PdfDocument(file.getvalue())) as document:
-        bitmap = document[0].render(fill_color=(0, 0, 0, 0))
-        return Image.frombytes("RGBA", size, bitmap.buffer, "raw", "BGRA", bitmap.stride)
+        bitmap = document[0].render(fill_color=(0, 0, 0, 0), rev_byteorder=True)
+    with PDFIUM, closing(bitmap):
+        return _on_white(bitmap.to_numpy())
+
+
+def _on_white(rgba: Rgb) -> tuple[Rgb, Mask]:
+    rgb = np.empty((*rgba.shape[:2], 3), np.uint8)
+    for rows in bands(rgba.shape[1], rgba.shape[0]):
+        strip = Image.fromarray(rgba[rows])
+        white = Image.new("RGB", strip.size, "white")
+        white.paste(strip, mask=strip)
+        rgb[rows] = np.asarray(white)
+    return rgb, rgba[..., 3].copy()
 
 
 def _copied(scratch: pikepdf.Pdf, value: Any) -> Any:

@@ -6,12 +6,13 @@ from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
 
+from PIL import Image
 from PIL import TiffImagePlugin as tiff
 
 from sealseg.errors import OutputError
 from sealseg.ink.types import Rgb
-from sealseg.io.formats import Page
-from sealseg.io.rewrite.pictures import encoded, simplest
+from sealseg.io.formats import Page, bands
+from sealseg.io.rewrite.pictures import encoded, paletted, simplest
 
 _POINTERS = (330, 513, 514, 34665, 34853, 40965)  # tags that hold places in the old file
 _OLD_JPEG, _JPEG = 6, 7  # compressions
@@ -32,8 +33,13 @@ def tiff_page(source: Path, page: Page, picture: Rgb) -> bytes | None:
     if image.mode == "1":
         return encoded(image, "TIFF", compression="group4", **resolution)
     if compression in (_OLD_JPEG, _JPEG):
-        image = image.convert("YCbCr") if image.mode == "RGB" else image
+        if image.mode == "RGB":
+            image = Image.new("YCbCr", image.size)  # a band at a time, to spare a copy of the page
+            for rows in bands(*image.size):
+                image.paste(Image.fromarray(picture[rows]).convert("YCbCr"), (0, rows.start))
         return encoded(image, "TIFF", compression="jpeg", quality=85, **resolution)
+    if (image := paletted(image)).mode == "P":
+        return encoded(image, "TIFF", compression="tiff_adobe_deflate", **resolution)
     return encoded(image, "TIFF", compression="tiff_lzw", tiffinfo={tiff.PREDICTOR: 2}, **resolution)
 
 

@@ -1,0 +1,57 @@
+"""Removing a seal beside inpainting it, and the memory that a long PDF needs."""
+
+import io
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pikepdf
+from PIL import Image
+
+import sealseg
+from benchmarks.harness import SEALSEG, Bench, duration, faster, peak_megabytes, row, seconds
+from sealseg.ink.erase import erase, ink_in
+from sealseg.ink.types import Box, Rgb
+from sealseg.pipeline.removing import kind_of
+
+
+def run(bench: Bench) -> None:
+    rgb = bench.page()
+    found = sealseg.classify(rgb)
+    seals = [mark for mark in found.marks if kind_of(mark) == "seal"]
+    if not seals:
+        raise SystemExit("The first page has no seal that sealseg finds, so there is nothing to time.")
+    mask = np.any([ink_in(Box.whole(rgb), seal) for seal in seals], axis=0).astype(np.uint8)
+    ours = seconds(lambda: sealseg.remove(rgb, found), 9)
+    telea = seconds(lambda: cv2.inpaint(rgb, mask, 3, cv2.INPAINT_TELEA))
+    faster(f"`remove`, A4, {mask.sum():,} pixels of ink", ours, "OpenCV Telea, radius 3", telea, 2)
+
+    def in_place(page: Rgb) -> float:
+        copies = iter([page.copy() for _ in range(3)])
+        return seconds(lambda: erase(next(copies), dict(enumerate(seals)), []), 3)
+
+    small, large = in_place(rgb), in_place(np.tile(rgb, (2, 2, 1)))
+    row(
+        "the same marks on a page four times as large, without copying the page",
+        duration(large),
+        f"on A4: {duration(small)}",
+        f"{large / small:.2f}x its time",
+    )
+
+    short, long = (_peak(rgb, pages, bench.work) for pages in (20, 200))
+    missed = ", **missed**" if long > 1.5 * short else ""
+    verdict = f"{long / short:.2f}x its memory (limit 1.5x{missed})"
+    row("`sealseg remove`, a PDF of 200 scans", f"{long:.0f} MB", f"20 scans: {short:.0f} MB", verdict)
+
+
+def _peak(rgb: Rgb, pages: int, work: Path) -> float:
+    """Clean a PDF with a seal on every page. Each scan differs, or the result would store it only once."""
+    source, scan = work / f"{pages}.pdf", Image.fromarray(rgb).reduce(2)
+    with pikepdf.new() as pdf:
+        for number in range(pages):
+            scan.paste((number,) * 3, (0, 0, 16, 16))
+            scan.save(file := io.BytesIO(), "PDF", resolution=150, quality=90)
+            with pikepdf.open(file) as single:
+                pdf.pages.extend(single.pages)
+        pdf.save(source)
+    return peak_megabytes(SEALSEG, "remove", source, "-o", work / "clean.pdf", "-m", "builtin", "--jobs", 1)
