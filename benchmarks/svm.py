@@ -117,17 +117,18 @@ def flattening(bench: Bench) -> None:
     rows, columns = paper.samples.shape[:2]
     y, x = (np.indices((rows, columns)).reshape(2, -1) + 0.5) / [[rows], [columns]]
     terms = np.column_stack([x**i * y**j for i in range(5) for j in range(5 - i)])
-    squares = terms @ np.linalg.lstsq(terms, paper.samples.reshape(-1, 3))[0]
-    errors = [
-        np.abs(grid.reshape(-1, 3) - 255 * light(x, y)[:, None]).mean()
-        for grid in (fit_paper(paper).grid, squares)
-    ]
-    row(
-        "`flatten` on a page full of ink: mean error of the paper, in gray levels",
-        f"SVR: {errors[0]:.1f}, fitted in {duration(seconds(lambda: fit_paper(paper), 3))}",
-        f"least squares, degree 4: {errors[1]:.1f}",
-        f"{errors[1] / errors[0]:.0f}x closer",
-    )
+    samples, truth = paper.samples.reshape(-1, 3), 255 * light(x, y)[:, None]
+    ours = np.abs(fit_paper(paper).grid.reshape(-1, 3) - truth).mean()
+    row("`flatten`, fitting the paper", duration(seconds(lambda: fit_paper(paper), 3)))
+    # The paper's grid has its small islands of ink filled, which is the usual help for least squares.
+    for name, cells in {"the same samples": samples, "the closed grid": paper.grid.reshape(-1, 3)}.items():
+        theirs = np.abs(terms @ np.linalg.lstsq(terms, cells)[0] - truth).mean()
+        row(
+            "`flatten` on a page full of ink: mean error of the paper, in gray levels",
+            f"ink left out, then SVR: {ours:.1f}",
+            f"least squares of degree 4 on {name}: {theirs:.1f}",
+            f"{theirs / ours:.0f}x closer",
+        )
 
 
 def light(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -100,7 +100,7 @@ class SVC(Fitted):
         if self.form == "primal" and self.kernel != "linear":
             raise TrainingError(f"The primal form is linear only. Use the dual form for {self.kernel}.")
         if self.loss == "squared" and np.isinf(self.C):
-            raise TrainingError("The squared loss has no hard margin. Use a finite C, such as 1.")
+            raise TrainingError("The squared loss has no hard margin. Use a finite C.")
         return kernel
 
     def settings(self) -> Json:

@@ -108,9 +108,7 @@ def _hard_margin(
         # β names a point in each class's convex hull, and no margin is wider than their distance.
         if 2 * max(found.square, 0) ** 0.5 / np.abs(found.beta).sum() < 1e-5 * scale**0.5:
             break
-    raise TrainingError(
-        "These classes cannot be separated, so there is no hard margin. Use a finite C, such as 1."
-    )
+    raise TrainingError("These classes cannot be separated, so there is no hard margin. Use a finite C.")
 
 
 @dataclass(frozen=True)
