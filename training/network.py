@@ -95,7 +95,7 @@ class Trainee(nn.Module, Wiring[Tensor]):
 
 
 def tile(dice: Dice, source: Example) -> tuple[Floats, ...]:
-    """Cut a piece from a scene. Return it, its ink, and what each cell should say and how much that counts."""
+    """Return a piece of a scene, its ink, and what each cell should say and how much that counts."""
     x, y = (dice.randint(0, SCENE - TILE) for _ in range(2))
     if source.marks and dice.chance(0.5):
         x0, y0, x1, y1 = dice.choice(source.marks).box
@@ -214,7 +214,7 @@ def fit(examples: list[Example], steps: int) -> dict[str, NDArray[np.floating]]:
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum with each update made orthogonal (Jordan et al., 2024). PyTorch's own takes no convolutions."""
+    """Momentum with orthogonal updates (Jordan et al., 2024). PyTorch's own takes no convolutions."""
 
     def __init__(self, weights: list[Tensor]) -> None:
         super().__init__(weights, {"lr": 0.012})

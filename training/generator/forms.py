@@ -1,7 +1,6 @@
 """All that is printed on a page, with every decoy that a seal or a signature could be confused with."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
@@ -43,13 +42,11 @@ class Form:
             self.security_pattern()
         if dice.chance(0.1):
             self.watermark()
-        parts: list[Callable[[Box], None]] = [
-            self.paragraph, self.table, self.fields, self.heading, self.logo, self.address, self.code, self.photo, self.ornament,
-        ]  # fmt: skip
-        weights, blank = (
-            [weight * dice.random() for weight in (32, 16, 18, 22, 30, 16, 4, 2, 4)],
-            dice.uniform(0, 0.3),
-        )
+        parts = {
+            self.paragraph: 32, self.table: 16, self.fields: 18, self.heading: 22, self.logo: 30,
+            self.address: 16, self.code: 4, self.photo: 2, self.ornament: 4,
+        }  # fmt: skip
+        weights, blank = [weight * dice.random() for weight in parts.values()], dice.uniform(0, 0.3)
         y = -dice.randint(0, 40)
         while y < height:
             tall = round(self.mm * dice.uniform(14, 45))
@@ -60,7 +57,7 @@ class Form:
                 if x1 - x0 > 14 * self.mm and not dice.chance(blank):
                     box = Box(round(x0 + self.mm), y, round(x1 - self.mm), y + tall)
                     self.colored = False
-                    dice.choices(parts, weights)[0](box)
+                    dice.choices(list(parts), weights)[0](box)
                     if dice.chance(0.05 if self.colored else 0.25):
                         self.wear(box)
             y += tall + round(self.mm * dice.uniform(0, 5))

@@ -122,7 +122,7 @@ def entry(dice: Dice) -> list[Stroke]:
 
 
 def draw(dice: Dice, strokes: list[Stroke], zoom: float, nib: float) -> Image.Image:
-    """Return the strokes' coverage at `zoom` pixels a unit, under a pen `nib` pixels wide that presses unevenly."""
+    """Return the strokes' coverage at `zoom` pixels a unit, under a pen `nib` pixels wide."""
     fine = 3 if nib < 2.5 else 2
     corner = np.vstack(strokes).min(axis=0)
     paths = [((stroke - corner) * zoom + nib + 2) * fine for stroke in strokes]

@@ -165,7 +165,7 @@ def _sign(dice: Dice, sheet: Sheet, mm: float) -> None:
 def _place(
     dice: Dice, sheet: Sheet, amount: Floats, kind: Kind, beside: float, crowding: float
 ) -> tuple[float, float]:
-    """Choose a spot, often on or next to a seal, that overlaps marks of its own kind by at most `crowding`."""
+    """Choose a spot, often by a seal, that overlaps marks of its own kind by at most `crowding`."""
     (height, width), (page_height, page_width) = amount.shape, sheet.mask.shape
     seals = [mark.box for mark in sheet.marks if mark.kind == "seal"]
     near = dice.choice(seals) if seals and dice.chance(beside) else None

@@ -1,4 +1,4 @@
-"""Marks by color alone: pixels of one class that lie close together."""
+"""Which pixels belong together, and the marks that follow from color alone."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -111,7 +111,7 @@ def guess_shape(kind: Kind, ink: Bits) -> Shape | None:
     stretch = max(height, width) / min(height, width)
     if stretch > 5:
         return "line"
-    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     if np.count_nonzero(ink & (x**2 > 1.15 - y**2)) > 0.03 * np.count_nonzero(ink):
         return "rectangle"
     return "round" if stretch < 1.15 else "oval"

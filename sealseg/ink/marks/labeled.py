@@ -7,6 +7,7 @@ import numpy as np
 from sealseg.ink.marks.grouping import coarse, connected, spread
 from sealseg.ink.marks.network import darkness
 from sealseg.ink.marks.survey import Survey
+from sealseg.ink.samples import Places
 from sealseg.ink.types import KINDS, Bits, Box, Color, Ink, Mark, Mask
 
 MAX_MISSED = 20  # marks of one kind on a page, beyond those that the network saw
@@ -16,9 +17,9 @@ BLOCKS = 300  # along that side; ink of one color within two blocks is one mark
 
 def labeled_marks(survey: Survey, labels: Mask) -> Iterator[tuple[Ink, Box, Color]]:
     """Yield the class, box and color of each mark or look-alike that the labels touch."""
-    places = np.flatnonzero(labels != Ink.UNLABELED)
-    whole = len(places) == labels.size
-    places = np.flatnonzero(labels) if whole else places
+    labeled = labels != Ink.UNLABELED.value
+    whole = bool(labeled.all())
+    places = np.flatnonzero(labels if whole else labeled)
     classes = labels.reshape(-1)[places]
     # A mask of the seals alone calls all else background, and does not mean to deny the handwriting.
     known = [kind for kind, ink in KINDS.items() if not whole or (classes & ink).any()] or list(KINDS)
@@ -62,13 +63,13 @@ def _verdict(mark: Mark, labels: Mask) -> Ink | None:
     return Ink.BACKGROUND if votes[Ink.BACKGROUND] > votes[other] and not (around == own).any() else None
 
 
-def _missed(survey: Survey, labels: Mask, x: np.ndarray, y: np.ndarray) -> tuple[Box, Color | None]:
+def _missed(survey: Survey, labels: Mask, x: Places, y: Places) -> tuple[Box, Color | None]:
     """Return the box and color of the ink at the darkest of some labeled pixels. Bare paper has no color."""
     darkest = np.argmin(survey.rgb[y, x].sum(axis=1))
     click = Box(0, 0, 1, 1).moved(int(x[darkest]), int(y[darkest]))
     red, green, blue = survey.rgb[click.y0, click.x0].tolist()
     window = click.grown(round(REACH * max(labels.shape))) & Box.whole(labels)
-    ink = colored_like(survey, window, (red, green, blue)) & (labels[window.slices] != Ink.BACKGROUND)
+    ink = colored_like(survey, window, (red, green, blue)) & (labels[window.slices] > 0)
     seed = np.zeros_like(ink)
     seed[click.inside(window).slices] = True
     if not (ink & seed).any():
@@ -82,7 +83,7 @@ def _missed(survey: Survey, labels: Mask, x: np.ndarray, y: np.ndarray) -> tuple
 def colored_like(survey: Survey, box: Box, color: Color) -> Bits:
     """Return the pixels of a box that have an ink's hue, and a fair part of its strength."""
     paper = survey.paper.under(box)
-    wanted = 1 - np.float32(color) / np.maximum(paper[box.height // 2, box.width // 2], 1)
+    wanted = 1 - np.array(color, np.float32) / np.maximum(paper[box.height // 2, box.width // 2], 1)
     strength = float(np.linalg.norm(wanted))
     if strength < 0.15:
         return np.zeros((box.height, box.width), bool)

@@ -43,7 +43,7 @@ class Lesson:
     def from_json(cls, data: Any) -> "Lesson":
         """Rebuild a lesson, or raise ValueError."""
         try:
-            ink = {"background": Ink.BACKGROUND, **KINDS}[data["class"]]
+            ink = {ink.name.lower(): ink for ink in (Ink.BACKGROUND, *KINDS.values())}[data["class"]]
             x0, y0, x1, y1 = place = tuple(map(float, data["place"]))
             red, green, blue = bytes(list(data["color"]))
             thumbnail = base64.b64decode(data["thumbnail"], validate=True)
@@ -81,7 +81,7 @@ def learn(survey: Survey, labels: Mask) -> tuple[Lesson, ...]:
 
 
 def corrected(marks: Sequence[Mark], survey: Survey, lessons: Sequence[Lesson]) -> list[Mark]:
-    """Give each scored candidate the class of a lesson that looks like it, and add the labeled marks missed."""
+    """Give each candidate the class of a lesson that looks like it, and add the labeled marks missed."""
     if not lessons:
         return list(marks)
     marks = [_recognized(mark, _thumbnail(survey, mark.box), lessons) for mark in marks]
@@ -104,7 +104,7 @@ def _recognized(mark: Mark, thumbnail: bytes, lessons: Sequence[Lesson]) -> Mark
 
 
 def _completed(marks: list[Mark], survey: Survey, kind: Kind, box: Box, color: Color) -> Iterator[Mark]:
-    """Yield the marks with one of `kind` that fills `box`: the parts found, and around them ink of its color."""
+    """Yield the marks, with one that fills `box`: the parts found, and the ink of its color around them."""
     parts = [mark for mark in marks if mark.kind == kind and (mark.box & box).area > 0.9 * mark.box.area]
     parts = [part for part in parts if part.score >= TAUGHT]
     if any(part.box.likeness(box) > 0.8 for part in parts):
@@ -133,4 +133,4 @@ def _thumbnail(survey: Survey, box: Box) -> bytes:
     x0, y0, x1, y1 = edges.tolist()
     small = survey.picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR, (x0, y0, x1, y1))
     on_white = np.asarray(small) / np.maximum(survey.paper.under(box, (SIDE, SIDE)), 1) * 240
-    return on_white.clip(0, 255).astype(np.uint8).tobytes()
+    return bytes(on_white.clip(0, 255).astype(np.uint8))

@@ -148,4 +148,4 @@ def darkness(rgb: Rgb, paper: Rgb) -> Floats:
 
 
 def chance(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)

@@ -16,7 +16,7 @@ from sealseg.ink.types import KINDS, Bits, Box, Floats, Kind, Mark, Rgb, Shape
 
 BLOCK = 6  # pixels of the close look: under a millimeter. Ink is shared out block by block.
 FRAMED = ("round", "oval", "rectangle")
-# How many blocks ink spreads to reach the rest of its mark: a pen's skips, or a gap between words or pictures.
+# How many blocks ink spreads to reach the rest of its mark: over a pen's skips, or between words.
 REACH: dict[Shape | None, int] = {None: 1, "line": 2, "text": 3}
 SURE = 0.45  # a spot this strong is a mark of its own, even where another's ink runs into it
 SPECK = 15  # pixels of the close look
@@ -71,7 +71,7 @@ def trace(rgb: Rgb, paper: Paper, network: Network, place: Place) -> Iterator[Ca
 def _shared_out(
     kind: Kind, view: View, chances: Floats, spots: list[Spot]
 ) -> Iterator[tuple[Spot, Shape | None, Bits]]:
-    """Give each spot its blocks, the strongest first. One whose ink is mostly taken was part of another mark."""
+    """Give each spot its blocks, the strongest first. One whose ink is mostly taken is part of another."""
     if not spots:
         return
     inked, firm = coarse(chances > 0.35, BLOCK), coarse(chances > 0.75, BLOCK)
