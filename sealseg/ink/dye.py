@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sealseg.ink.planes import quantile, spread
+from sealseg.ink.planes import blur, quantile, spread
 from sealseg.ink.tones import Tones, to_bytes
 from sealseg.ink.types import Bits, Box, Floats
 
@@ -62,8 +62,10 @@ def _own_color(along: Floats, tones: Tones) -> Floats:
 def _taken(own: Floats, tones: Tones) -> tuple[Floats, float]:
     """Dense ink saturates, so its darkness per color is a curve, which is read off the mark itself."""
     ratio = own / tones.light
-    clear = tones.core & ~spread((tones.light < 0.75) & ~tones.near, 3)
-    places = np.flatnonzero(clear if 4 * clear.sum() > tones.core.sum() else tones.core)
+    darkness = blur(1 - tones.light)
+    printed = (darkness > 0.15) & (blur(own) < 0.4 * tones.purity * darkness)
+    clear = tones.core & ~spread(printed, 2, 4)
+    places = np.flatnonzero(clear if 5 * clear.sum() > tones.core.sum() else tones.core)
     places = places[:: len(places) // 4096 + 1]
     places = places[np.argsort(ratio.take(places))]
     ratios = ratio.take(places)

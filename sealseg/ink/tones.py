@@ -50,7 +50,7 @@ class Tones:
     @cached_property
     def purity(self) -> float:
         """The mark's color per darkness: 0 for black ink, about 0.6 for a clear red."""
-        return quantile(self.along[self.core] / np.maximum(1 - self.light[self.core], 0.05), 0.6)
+        return quantile(self.along[self.core] / np.maximum(1 - self.light[self.core], 0.05), 0.7)
 
     @property
     def colored(self) -> bool:
@@ -120,6 +120,6 @@ def _paper(small: Floats, core: Bits, near: Bits) -> Floats:
     stain = mix((tint / usual / max(np.linalg.norm(tint), 0.05)).astype(np.float32), small)
     weight = bare / (1 + np.square(np.square(stain / 0.03)))  # the ink's own haze is not paper
     sums = blur(np.stack([shrink(plane, PAPER_CELL) for plane in (*(small * weight), weight)]))
-    sums += 0.02 * blur(blur(sums)) + 0.001 * sums.mean(axis=(1, 2), keepdims=True)  # for cells full of ink
+    sums += 0.08 * blur(blur(sums)) + 0.001 * sums.mean(axis=(1, 2), keepdims=True)  # for cells full of ink
     cells = np.maximum(sums[:3] / sums[3], 1)
     return np.array([enlarge(plane, PAPER_CELL, luma.shape[::-1]) for plane in cells])

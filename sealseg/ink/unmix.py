@@ -18,6 +18,7 @@ from sealseg.ink.types import Bits, Box, Floats, Rgb
 Removed = Literal["full", "partial", "no"]
 
 SOLID = 0.85  # the share of the light that solid print takes
+LIKE_PRINT = 0.04  # this much ink of a mark's color within it, if some lies beside it too, is print
 GHOST = 0.1  # a mark that keeps more of its darkness than this can still be seen
 
 
@@ -31,12 +32,6 @@ def unmix(rgb: Rgb, ink: Bits, spared: Bits | None = None) -> tuple[Rgb, Removed
         return _wipe(tones)
     dye = Dye.of(tones)
     under = 1 - tones.light / (1 - dye.taken)
-    plain = spread(under > 0.3, 1)  # print has colored fringes, which are not the mark's
-    strays = (dye.taken > 0.35 * dye.most + 3 * tones.grain) & tones.far & ~plain
-    if spared is not None:
-        strays &= ~spread(coverage(spared, tones.step) > 0, 2)
-    reach = ~tones.far | _wider_reach(tones, strays) & ~plain
-
     printed = _near_print(tones, dye, under, ink)
     # Away from print, what is left is error, but for the paper's pattern under the thinnest ink.
     faint = tones.grain**2 / (tones.grain**2 + np.square(0.4 * dye.nearby))
@@ -48,31 +43,46 @@ def unmix(rgb: Rgb, ink: Bits, spared: Bits | None = None) -> tuple[Rgb, Removed
         colors = _carried_on(colors, under, tones)
     colors[0] += dye.cast * under
 
-    where = np.maximum((dye.nearby / 0.03 - 0.5).clip(0, 1) * reach, tones.core)
+    reach, missed = _reach(tones, dye, under, spared)
+    where = np.maximum((dye.nearby / 0.03 - 0.5).clip(0, 1), tones.core) * reach
     cleaned = tones.repaint(where, Image.fromarray(luma), np.stack([1 - under, *colors]))
-    missed = (strays & ~reach)[Box.around(tones.core).slices].sum() / tones.core.sum()
     return cleaned, "partial" if missed + _ghost(tones, luma, ink) > GHOST else "full"
 
 
-def _wider_reach(tones: Tones, strays: Bits) -> Bits:
-    """Return where else ink of the mark's color is the mark's. No finder gets every stroke and smear."""
+def _reach(tones: Tones, dye: Dye, under: Floats, spared: Bits | None) -> tuple[Bits, float]:
+    """Return where ink of the mark's color is the mark's, and what share of the mark that leaves."""
+    plain = spread(under > 0.3, 1)  # print has colored fringes, which are not the mark's
+    strays = (dye.taken > 0.35 * dye.most + 3 * tones.grain) & tones.far & ~plain
+    if spared is not None:
+        strays &= ~spread(coverage(spared, tones.step) > 0, 2)
     box, inside = Box.around(tones.near), np.zeros_like(strays)
-    inside[(box.grown(2) & Box.whole(inside)).slices] = True
-    if np.count_nonzero(strays & ~inside) > 3:  # there is print or writing of this color here
-        return tones.near
-    close = spread(tones.near, min(box.width, box.height) // 16 + 2)
-    return inside & (close | ~spread(strays, 2))
+    inside[(box.grown(10 // tones.step) & Box.whole(inside)).slices] = True
+    reach, outside, size = ~tones.far, np.count_nonzero(strays & ~inside), np.count_nonzero(tones.core)
+    if outside <= 3:  # nothing else here has this color, so strays are what the finder missed
+        close = spread(tones.near, min(box.width, box.height) // 16 + 4)
+        reach |= inside & ~plain & (close | ~spread(strays, 2))
+    elif np.count_nonzero(strays[box.slices]) > LIKE_PRINT * size:
+        reach &= ~_lines_of(strays, tones)
+    return reach, np.count_nonzero((strays & inside | tones.core) & ~reach) / size
+
+
+def _lines_of(text: Bits, tones: Tones) -> Bits:
+    """Return where text that looks like the mark may run on under it."""
+    box = Box.around(tones.core)
+    size = min(box.width, box.height)
+    return spread(text, size // 24 + 2, size // 4 + 2)
 
 
 def _near_print(tones: Tones, dye: Dye, under: Floats, ink: Bits) -> Floats:
     """Return 1 near print and pens, and 0 where the darkness left is only the error of unmixing."""
     smooth = blur(under)
-    # JPEG drops the color of thin strokes, so the mark's own pixels are doubted even where they show none.
-    scale = blur(np.maximum(dye.nearby, np.float32(0.8 * dye.most) * tones.core)) * (1 - smooth) + 0.01
+    scale = blur(dye.nearby) * (1 - smooth) + 0.01
     # Print only darkens, so the places that came out too light show how large this mark's errors are.
-    scatter = min(max(-quantile(smooth[tones.core] / scale[tones.core], 0.1), 0.07), 0.25)
+    scatter = min(max(-quantile(smooth[tones.core] / scale[tones.core], 0.1), 0.07), 0.2)
     error = scale * scatter
-    found = dye.foreign | (smooth > scale * max(3 * scatter, 0.5) + 0.06)
+    # JPEG drops the color of thin strokes, so the mark's own pixels are doubted even where they show none.
+    doubt = np.maximum(scale, np.float32(0.6 * dye.most) * tones.core)
+    found = dye.foreign | (smooth > 0.55 * doubt + 0.06) | (under > 2 * doubt + 0.04 + 3 * tones.grain)
     # A hairline is pale at this resolution, but its own pixels are much darker than the mark's.
     found |= coverage(tones.luma < int(0.55 * quantile(tones.luma[ink], 0.15)), tones.step) > 0
     likely = found | (np.maximum(smooth, under - error) > error + 0.03)
@@ -144,8 +154,7 @@ def _wipe(tones: Tones) -> tuple[Rgb, Removed]:
     darkness = 1 - tones.light
     usual = quantile(darkness[tones.core], 0.75)
     other = (~tones.near & (darkness > max(0.5 * usual, 0.15))) | (darkness > 1.5 * usual)
-    size = min(Box.around(tones.core).width, Box.around(tones.core).height)
-    kept = spread(other, size // 24 + 2, size // 4 + 2)  # a line of text runs on under the mark
+    kept = _lines_of(other, tones)
     where = (spread(tones.near, 1) & ~kept).astype(np.float32)
     blank = np.zeros_like(tones.paper)
     blank[0] = 1

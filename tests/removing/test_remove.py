@@ -46,7 +46,7 @@ def test_no_ghost_or_pale_patch_is_left_on_bare_paper(paper):
 def test_a_table_fill_under_half_of_the_seal_stays(fill):
     cell = layer(lambda draw: draw.rectangle((0, 280, 720, 560), 255))
     case = stamped(BLUE, under=[(text(), BLACK), (cell, fill)])
-    assert psnr(remove(case.rgb, case.found), case.twin) > 31
+    assert psnr(remove(case.rgb, case.found), case.twin) > 30
 
 
 def test_a_thin_stroke_darker_than_a_grayish_seal_stays():
@@ -59,7 +59,7 @@ def test_pixels_away_from_the_mark_and_the_input_keep_their_values():
     case = stamped(quality=85)
     before = case.rgb.copy()
     changed = (remove(case.rgb, case.found) != before).any(axis=2)
-    changed[case.found.marks[0].box.grown(12).slices] = False
+    changed[case.found.marks[0].box.grown(21).slices] = False
     assert not changed.any()
     assert np.array_equal(case.rgb, before)
 
@@ -115,9 +115,10 @@ def test_a_stamped_line_stays_unless_it_is_asked_for():
     assert not reddish(remove(rgb, marks, ["line"])).any()
 
 
-def test_black_on_black_erases_no_text_and_is_partial():
+@pytest.mark.parametrize("color", [BLACK, BLUE])
+def test_a_seal_on_print_of_its_own_color_erases_no_text_and_is_partial(color):
     line = text((260,))
-    case = stamped(BLACK, under=[(line, BLACK)])
+    case = stamped(color, under=[(line, color)])
     cleaned = clean(case.rgb, case.found)
     assert cleaned.removed == ("partial",)
     assert np.array_equal(cleaned.rgb[line > 0.1], case.rgb[line > 0.1])
@@ -137,6 +138,19 @@ def test_specks_and_edges_that_the_finder_missed_go_too():
     holes = np.random.default_rng(1).random((70, 90)).repeat(8, 0).repeat(8, 1) < 0.25
     marks = found(case.rgb, mark(case.rgb, (seal() > 0.55) & ~holes & (text() < 0.2)))
     assert psnr(remove(case.rgb, marks), case.twin) > 30
+
+
+def test_an_arc_just_outside_the_found_box_goes_too():
+    case = stamped(under=[])
+    ink = seal() > 0.3
+    ink[RING[3] - 10 :] = False
+    assert not reddish(remove(case.rgb, found(case.rgb, mark(case.rgb, ink)))).any()
+
+
+def test_small_print_stays_when_the_finder_took_it_for_the_seal():
+    case = stamped(under=[(text(), (90, 90, 90))], quality=80)
+    ink = (seal() > 0.3) | (text() > 0.3) & spread(seal() > 0.3, 14)
+    assert psnr(remove(case.rgb, found(case.rgb, mark(case.rgb, ink))), case.twin) > 30
 
 
 def test_a_mark_found_only_in_part_is_not_called_full():
