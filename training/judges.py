@@ -43,8 +43,9 @@ def cases(seed: int, network: Network, cascade: Model) -> list[Case]:
         likeness = max(
             (true.box.likeness(mark.box) for true in sheet.marks if true.kind == mark.kind), default=0
         )
+        whole = mark.kind == "signature" or likeness > 0.3  # a part of some handwriting is handwriting too
         features = evidence(candidate, agreement(mark, survey, cascade))
-        found.append((mark.kind, features, bool(purity > 0.4 and likeness > 0.3)))
+        found.append((mark.kind, features, bool(purity > 0.4 and whole)))
     return found
 
 
@@ -52,7 +53,7 @@ def fit_judge(kind: Kind, all_cases: list[Case]) -> Judge:
     """Fit on two thirds of the cases, and calibrate on the rest."""
     X, y = (np.array([case[part] for case in all_cases if case[0] == kind]) for part in (1, 2))
     weights, held_out = np.where(y, 1, RARITY), np.arange(len(y)) % 3 == 0
-    svc = SVC("rbf", C=2, gamma=0.3).fit(X[~held_out].round(3), y[~held_out], weights[~held_out])
+    svc = SVC("rbf", C=5, gamma=0.08).fit(X[~held_out].round(3), y[~held_out], weights[~held_out])
     values = svc.decision_function(X[held_out])
     calibration = Platt.fit(values, y[held_out], weights[held_out])
     bins = np.minimum(calibration(values) * 5, 4).astype(int)

@@ -23,7 +23,7 @@ class Die:
 
 def any_die(dice: Dice) -> Die:
     makers: list[Callable[[Dice], Die]] = [round_die, oval_die, framed_die, text_die, line_die, picture_die]
-    return dice.choices(makers, (34, 7, 13, 12, 18, 16))[0](dice)
+    return dice.choices(makers, (40, 6, 12, 9, 17, 16))[0](dice)
 
 
 def round_die(dice: Dice) -> Die:
@@ -41,7 +41,7 @@ def ring(dice: Dice, height: int) -> Image.Image:
     inset = rim(canvas, 0, dice.uniform(6, 16) if open_band else dice.scale(2.5, 14))
     if dice.chance(0.1 if open_band else 0.5):
         inset = rim(canvas, inset + dice.uniform(3, 8), dice.uniform(2, 5))
-    bands = 1 if open_band or dice.chance(0.6) else dice.choice([2, 2, 3])
+    bands = 1 if open_band or dice.chance(0.5) else dice.choice([2, 2, 3])
     for _ in range(bands):
         tall = height * (dice.uniform(0.11, 0.19) if open_band else dice.uniform(0.06, 0.12) / bands**0.6)
         gap = dice.uniform(4, 12) / bands**0.5
@@ -179,14 +179,17 @@ def framed_die(dice: Dice) -> Die:
     return Die(canvas, "rectangle", dice.uniform(12, 32) if square else dice.uniform(28, 68))
 
 
+def name_die(dice: Dice) -> Die:
+    """Draw a name, with a title over or under it."""
+    canvas, face, above = Image.new("L", (SIZE, 125)), Face.pick(dice, "calligraphy"), dice.chance(0.5)
+    name = face.set(face.words(dice, dice.randint(12, 20)).title(), 60)
+    put(canvas, stretched(name, SIZE, dice.uniform(50, 70)), SIZE / 2, 88 if above else 36)
+    title = text_block(dice, Face.pick(dice, "latin"), 1, dice.uniform(200, 380), 48)
+    put(canvas, title, dice.uniform(200, 280), 25 if above else 100)
+    return Die(canvas, "text", dice.uniform(40, 62))
+
+
 def text_die(dice: Dice) -> Die:
-    if dice.chance(0.25):  # a name, with a title over or under it
-        canvas, face, above = Image.new("L", (SIZE, 125)), Face.pick(dice, "calligraphy"), dice.chance(0.5)
-        name = face.set(face.words(dice, dice.randint(12, 20)).title(), 60)
-        put(canvas, stretched(name, SIZE, dice.uniform(50, 70)), SIZE / 2, 88 if above else 36)
-        title = text_block(dice, Face.pick(dice, "latin"), 1, dice.uniform(200, 380), 48)
-        put(canvas, title, dice.uniform(200, 280), 25 if above else 100)
-        return Die(canvas, "text", dice.uniform(40, 62))
     lines = dice.choice([2, 2, 2, 3, 3, 4, 5])
     block = text_block(dice, Face.pick(dice), lines, SIZE, lines * dice.uniform(38, 75))
     return Die(block, "text", dice.uniform(34, 66))
@@ -199,7 +202,7 @@ def line_die(dice: Dice) -> Die:
         text = dice.choice(["", "", " "]).join(number(dice)) + (text[:2] if face.script == "chinese" else "")
     line = face.set(text, 60, dice.uniform(0, 1.8))
     line = stretched(line, line.width * dice.uniform(0.65, 1.1), line.height)
-    return Die(line, "line", min(dice.uniform(3.2, 6) * line.width / line.height, 80))
+    return Die(line, "line", min(dice.uniform(3, 6.5) * line.width / line.height, 80))
 
 
 def picture_die(dice: Dice) -> Die:
@@ -213,27 +216,25 @@ def picture_die(dice: Dice) -> Die:
         return Die(canvas, "round", dice.uniform(12, 28))
     if dice.chance(0.6):
         put(canvas, picture(dice, dice.uniform(200, 340), "pictures"), dice.uniform(180, 300), 180)
-        canvas = (
-            canvas.filter(ImageFilter.FIND_EDGES).filter(ImageFilter.MaxFilter(3))
-            if dice.chance(0.3)
-            else canvas
-        )
+        if dice.chance(0.4):
+            canvas = canvas.filter(ImageFilter.FIND_EDGES).filter(ImageFilter.MaxFilter(3))
     else:
         doodle(dice, canvas, dice.randint(12, 30))
-    doodle(dice, canvas, dice.randint(0, 5))
-    tall = dice.uniform(70, 150)
+    doodle(dice, canvas, dice.randint(0, 7))
+    tall, above = dice.uniform(70, 150), dice.chance(0.35)
+    canvas = canvas.rotate(0, translate=(0, 135 * above))
     words = text_block(dice, Face.pick(dice, "hand"), 1 + (tall > 105), dice.uniform(170, 380), tall)
     words = words.rotate(dice.gauss(0, 10), expand=True)
-    put(canvas, words, dice.uniform(170, 310), SIZE - words.height / 2)
-    return Die(canvas.rotate(dice.choice([0, 0, 90, 180])), "text", dice.uniform(24, 44))
+    put(canvas, words, dice.uniform(170, 310), words.height / 2 if above else SIZE - words.height / 2)
+    return Die(canvas.rotate(dice.choice([0, 0, 0, 90])), "text", dice.uniform(24, 44))
 
 
 def doodle(dice: Dice, canvas: Image.Image, count: int) -> None:
     """Draw the short curves of a cartoon, each starting near where another ended."""
-    draw, width, ends = ImageDraw.Draw(canvas), dice.randint(3, 6), [np.array([SIZE / 2, 170.0])]
+    draw, width, ends = ImageDraw.Draw(canvas), dice.randint(3, 8), [np.array([SIZE / 2, 170.0])]
     for _ in range(count):
         heading = dice.uniform(0, 6.3) + np.cumsum(dice.clouds((1, 30), 10)[0]) * dice.uniform(0.04, 0.35)
-        steps = np.column_stack([np.cos(heading), np.sin(heading)]) * dice.scale(1.5, 6.5)
+        steps = np.column_stack([np.cos(heading), np.sin(heading)]) * dice.scale(1.5, 8)
         curve = dice.choice(ends) + dice.normals(2) * 25 + np.cumsum(steps, axis=0)
         curve = curve[np.cumprod((curve > 5) & (curve < (SIZE - 5, 340)), axis=0).all(axis=1)]
         if len(curve) > 1:

@@ -31,6 +31,7 @@ class Form:
 
     def color(self, colored: float) -> Color:
         if not self.dice.chance(colored):
+            self.colored |= self.body != self.black
             return self.body
         self.colored = True
         return self.accent if self.dice.chance(0.6) else self.any_color()
@@ -43,8 +44,8 @@ class Form:
         if dice.chance(0.1):
             self.watermark()
         parts = {
-            self.paragraph: 32, self.table: 16, self.fields: 18, self.heading: 22, self.logo: 30,
-            self.address: 16, self.code: 4, self.photo: 2, self.ornament: 4,
+            self.paragraph: 32, self.table: 16, self.fields: 18, self.heading: 22, self.logo: 34,
+            self.address: 13, self.code: 4, self.photo: 2, self.ornament: 4,
         }  # fmt: skip
         weights, blank = [weight * dice.random() for weight in parts.values()], dice.uniform(0, 0.3)
         y = -dice.randint(0, 40)
@@ -58,10 +59,10 @@ class Form:
                     box = Box(round(x0 + self.mm), y, round(x1 - self.mm), y + tall)
                     self.colored = False
                     dice.choices(list(parts), weights)[0](box)
-                    if dice.chance(0.05 if self.colored else 0.25):
+                    if not self.colored and dice.chance(0.25):
                         self.wear(box)
             y += tall + round(self.mm * dice.uniform(0, 5))
-        if dice.chance(0.15):
+        if dice.chance(0.1):
             self.wear(Box(0, 0, width, height))
         for _ in range(dice.choice([0, 0, 0, 1, 2])):
             self.blemish()
@@ -137,13 +138,14 @@ class Form:
                     self.draw.rectangle((left, y - size / 3, left + size * 1.6, y + size * 1.4), None, color)
             if dice.chance(0.35):
                 self.draw.text(
-                    (x + size, y - size / 4), number(dice), self.color(0.1), typed.font(size * 1.2)
+                    (x + size, y - size / 4), number(dice), self.color(0.03), typed.font(size * 1.2)
                 )
 
     def heading(self, box: Box) -> None:
         dice = self.dice
         face = Face.pick(dice, dice.choices(["calligraphy", "chinese", None], (6, 20, 74))[0])
-        size, color = min(self.mm * dice.scale(3.5, 19), box.height * 0.8), self.color(0.6)
+        size = min(self.mm * dice.scale(3.5, 19), box.height * 0.8)
+        color = self.color(0.7 if size > 7 * self.mm else 0.3)
         spacing, bold, narrow = (
             dice.choice(["", "", " "]),
             dice.choice([0, size / 60, size / 35]),
@@ -172,6 +174,8 @@ class Form:
         x, y = box.x0 + dice.uniform(size / 2, box.width - size / 2), box.y0 + size / 2
         logo = any_logo(dice, self.color)
         logo = stretched(logo, size * logo.width / logo.height, size)
+        if dice.chance(0.3):  # halftone printing softens it
+            logo = logo.filter(ImageFilter.GaussianBlur(self.mm * dice.uniform(0.05, 0.14)))
         self.image.paste(logo, (round(x - logo.width / 2), box.y0), logo)
         if dice.chance(0.7):
             left, top = (
@@ -189,7 +193,7 @@ class Form:
         dice = self.dice
         size, color, face = self.mm * dice.uniform(2, 4.5), self.color(0.7), Face.pick(dice)
         anchor, x = dice.choice([("la", box.x0), ("ma", (box.x0 + box.x1) / 2)])
-        for y in np.arange(box.y0, box.y1 - size, size * dice.uniform(1.1, 1.5))[: dice.randint(1, 8)]:
+        for y in np.arange(box.y0, box.y1 - size, size * dice.uniform(1.1, 1.5))[: dice.randint(2, 8)]:
             text = (
                 number(dice) if dice.chance(0.25) else face.words(dice, dice.randint(6, 22), dice.chance(0.2))
             )

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 from scipy.interpolate import CubicSpline
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, map_coordinates
 
 from training.generator.chance import Dice
-from training.generator.lettering import LATIN, number
+from training.generator.lettering import LATIN, Face, number, stretched
 
 Stroke = NDArray[np.float64]  # points x, y, where a small letter is about one unit tall
 HERSHEY_FOLDER = Path(
@@ -37,7 +37,7 @@ def lettered(dice: Dice, text: str, font: str, haste: float) -> list[Stroke]:
     """Write text. With more haste, up to 1, letters vary more, lose their corners and run together."""
     strokes: list[Stroke] = []
     x, capital = 0.0, 1 + dice.random() * haste * 1.3
-    spacing = dice.uniform(0.9, 1.25) if font == "futural" else 1
+    spacing = dice.choice([dice.uniform(0.85, 1.2)] * 5 + [1.8]) if font == "futural" else 1
     for letter in text:
         width, parts = _alphabet(font)[ord(letter) - 32]
         size = np.exp(dice.normals(2) * (0.08 + 0.2 * haste)) * (capital if letter.isupper() else 1)
@@ -114,11 +114,20 @@ def entry(dice: Dice) -> list[Stroke]:
     """Write what people fill in: a few words or a number."""
     if dice.chance(0.35):
         return _slanted(
-            dice, lettered(dice, number(dice)[: dice.randint(2, 12)], "futural", dice.uniform(0.1, 0.45))
+            dice, lettered(dice, number(dice)[: dice.randint(2, 12)], "futural", dice.uniform(0.2, 0.5))
         )
-    text = " ".join(_word(dice, 3, 8) for _ in range(dice.randint(1, 3)))
+    text = " ".join(_word(dice, 3, 8) for _ in range(dice.choice([1, 1, 1, 2])))
     text = dice.choice([text, text.title(), text.title(), text.upper()])
-    return _slanted(dice, lettered(dice, text, dice.choice(["cursive", "futural"]), dice.uniform(0.1, 0.55)))
+    return _slanted(dice, lettered(dice, text, dice.choice(["cursive", "futural"]), dice.uniform(0.2, 0.6)))
+
+
+def in_a_known_hand(dice: Dice, size: float) -> Image.Image:
+    """Return a word's coverage in a font made from someone's writing, bent so that no two letters match."""
+    text = dice.choice([_word(dice, 3, 9), _word(dice, 3, 9).title(), number(dice)[:8]])
+    word = np.pad(np.asarray(Face.pick(dice, "hand").set(text, 60)), 10)
+    bends = np.stack([dice.clouds(word.shape, 22) * 2.6 for _ in range(2)])
+    bent = Image.fromarray(map_coordinates(word, np.indices(word.shape) + bends, order=1))
+    return stretched(bent, bent.width * size / 60 * dice.scale(0.85, 1.3), bent.height * size / 60)
 
 
 def draw(dice: Dice, strokes: list[Stroke], zoom: float, nib: float) -> Image.Image:

@@ -20,7 +20,7 @@ Palette = Callable[[float], Color]  # gives a color, or with the remaining chanc
 def any_logo(dice: Dice, palette: Palette) -> Image.Image:
     """Return an RGBA logo."""
     canvas = Image.new("RGBA", (SIZE, SIZE), (*WHITE, 0))
-    style = dice.choices([badge, crest, swooshes, monogram, mascot, outline], (18, 24, 14, 10, 24, 10))[0]
+    style = dice.choices([badge, crest, swooshes, monogram, mascot, outline], (16, 34, 13, 10, 19, 8))[0]
     style(dice, canvas, palette)
     return canvas if dice.chance(0.8) else stretched(canvas, SIZE * dice.uniform(0.8, 1.6), SIZE)
 
@@ -52,8 +52,10 @@ def crest(dice: Dice, canvas: Image.Image, palette: Palette) -> None:
             draw.line((shield * inset + MIDDLE).ravel().tolist(), 255, dice.randint(2, 7))
     elif style < 0.6:
         lines.paste(star(SIZE - 1, dice.randint(12, 36), dice.uniform(0.78, 0.9)))
-        draw.circle((MIDDLE, MIDDLE), dice.uniform(55, 75), 0)
-    if style < 0.6 and dice.chance(0.7):
+        hole = dice.uniform(62, 78)
+        draw.circle((MIDDLE, MIDDLE), hole, 0)
+        draw.circle((MIDDLE, MIDDLE), hole - dice.uniform(18, 26), None, 255, dice.randint(0, 4))
+    if style < 0.6 and dice.chance(0.8):
         arc(lines, face, face.words(dice, 24, True), dice.uniform(36, 48), 13, dice.uniform(3, 6), 255, 0.8)
     put(
         lines,

@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter
 from sealseg.ink.types import KINDS, Box, Color, Floats, Kind, Mask, Rgb, Shape
 from training.generator import handwriting
 from training.generator.chance import Dice, hsv
-from training.generator.dies import Die, any_die
+from training.generator.dies import Die, any_die, line_die, name_die
 from training.generator.forms import Form
 from training.generator.lettering import stretched
 from training.generator.scanner import scan
@@ -23,11 +23,12 @@ SEAL_INKS = (
     (14, (0, 360), (0, 0.25), (0.08, 0.4)),  # black
 )
 PEN_INKS = (
-    (55, (212, 258), (0.45, 0.95), (0.3, 0.85)),
+    (55, (212, 262), (0.4, 0.97), (0.25, 0.88)),
     (40, (180, 340), (0, 0.4), (0.03, 0.3)),
     (3, (-15, 10), (0.7, 1), (0.6, 0.9)),
     (2, (130, 200), (0.6, 1), (0.3, 0.6)),
 )
+BARE = ("text", "line")  # only tilt, color and wear tell such stamps from print
 
 
 @dataclass(frozen=True)
@@ -115,9 +116,9 @@ def scene(seed: int, size: tuple[int, int], crowding: float = 1) -> tuple[Rgb, S
         printed = Image.blend(printed, back, dice.uniform(0.04, 0.14))
     sheet = Sheet.printed(printed.rotate(skew, Image.Resampling.BICUBIC, fillcolor="white"))
     places = crowding * size[0] * size[1] / (mm * 65) ** 2
-    for _ in range(round(dice.uniform(0.1, 0.85) * places + dice.random())):
+    for _ in range(round(dice.uniform(0.1, 0.75) * places + dice.random())):
         _stamp(dice, sheet, mm, skew)
-    for _ in range(round(dice.uniform(0.2, 0.9) * places + 1.5 * dice.random())):
+    for _ in range(round(dice.uniform(0.3, 1.0) * places + 1.8 * dice.random())):
         _sign(dice, sheet, mm)
     if dice.chance(0.12):  # the page's edge, and the desk or the scanner's lid beyond it
         edge = np.rot90(sheet.reflectance, dice.randrange(4))[: dice.randint(2, 40)]
@@ -126,39 +127,50 @@ def scene(seed: int, size: tuple[int, int], crowding: float = 1) -> tuple[Rgb, S
 
 
 def _stamp(dice: Dice, sheet: Sheet, mm: float, skew: float) -> None:
+    """Stamp a seal. An office's round one often comes with a name or a date, from the same pad or another."""
     die, color = any_die(dice), ink_color(dice, SEAL_INKS)
-    bare = die.shape in ("text", "line")  # only its tilt, color and wear tell such a stamp from print
-    if bare and max(color) < 110 and dice.chance(0.4):
+    if die.shape in BARE and max(color) < 110 and dice.chance(0.4):
         color = ink_color(dice, SEAL_INKS)
-    angle = (
-        dice.uniform(-180, 180)
-        if dice.chance(0.1 if die.shape == "line" else 0.35)
-        else dice.gauss(0, 4 if bare else 9)
-    )
-    wear = 0 if not bare and dice.chance(0.12) else dice.uniform(0.4 if bare else 0.15, 1.1)
+    _press(dice, sheet, die, color, mm, skew, beside=0.25)
+    if die.shape == "round" and dice.chance(0.4):
+        color = color if dice.chance(0.7) else ink_color(dice, SEAL_INKS)
+        _press(dice, sheet, dice.choice([line_die, line_die, name_die])(dice), color, mm, skew, beside=1)
+
+
+def _press(dice: Dice, sheet: Sheet, die: Die, color: Color, mm: float, skew: float, beside: float) -> None:
+    bare, careless = die.shape in BARE, dice.chance(0.08 if die.shape == "line" or beside == 1 else 0.35)
+    angle = dice.uniform(-180, 180) if careless else dice.gauss(0, 2.5 if bare else 9)
+    wear = 0 if not bare and dice.chance(0.12) else dice.uniform(0.3 if bare else 0.15, 1.1)
     strength = dice.uniform(0.85, 1.2) if not wear or dice.chance(0.5) else dice.uniform(0.35, 0.9)
     amount = impression(dice, die, mm, angle + skew, wear) * strength
     if not bare and dice.chance(0.07):  # stamped across the edges of several sheets
         amount[:, : round(amount.shape[1] * dice.uniform(0.3, 0.6))] = 0
-    x, y = _place(dice, sheet, amount, "seal", beside=0.3, crowding=0.25)
+    x, y = _place(dice, sheet, amount, "seal", beside, crowding=0.3)
     sheet.add("seal", amount, color, x, y, die.shape)
 
 
 def _sign(dice: Dice, sheet: Sheet, mm: float) -> None:
-    if dice.chance(0.68):
-        strokes, tilt = handwriting.signature(dice), dice.gauss(6, 13)
-        extent = np.ptp(np.vstack(strokes), axis=0)
-        length = dice.uniform(6, 16) if dice.chance(0.1) else dice.uniform(18, 62)
-        zoom = mm * min(length / max(extent[0], 1), dice.uniform(18, 38) / max(extent[1], 1))
+    signed, style = dice.chance(0.62), dice.random()
+    if signed:
+        strokes = handwriting.signature(dice)
+        extent = np.maximum(np.ptp(np.vstack(strokes), axis=0), 1)
+        length = dice.uniform(5, 16) if style < 0.12 else dice.uniform(18, 68)
+        zoom = mm * min((length, dice.uniform(18, 40)) / extent)
+        cover = handwriting.draw(dice, strokes, zoom, max(min(mm * dice.scale(0.15, 0.7), zoom / 2), 0.6))
+    elif style < 0.7:
+        zoom = mm * dice.uniform(1.4, 3.4)
+        cover = handwriting.draw(dice, handwriting.entry(dice), zoom, max(zoom * dice.scale(0.09, 0.27), 0.7))
     else:
-        strokes, tilt, zoom = handwriting.entry(dice), dice.gauss(0, 3), mm * dice.uniform(1.4, 3.4)
-    nib = max(min(mm * dice.scale(0.17, 0.7), zoom / 2.5), 0.6)
-    cover = handwriting.draw(dice, strokes, zoom, nib).rotate(tilt, Image.Resampling.BICUBIC, expand=True)
-    amount = np.asarray(cover, np.float32) / 255
-    amount *= np.clip(1 + dice.clouds(amount.shape, 1.5) * dice.uniform(0, 0.2), 0, 2) * dice.uniform(
-        0.6, 1.3
-    )
-    x, y = _place(dice, sheet, amount, "signature", beside=0.6, crowding=0.1)
+        cover = handwriting.in_a_known_hand(dice, mm * dice.uniform(5, 10))
+    tilt = dice.gauss(7, 14) if signed else dice.gauss(0, 3)
+    amount = np.asarray(cover.rotate(tilt, Image.Resampling.BICUBIC, expand=True), np.float32) / 255
+    skips = np.clip(1 + dice.clouds(amount.shape, 1.5) * dice.uniform(0, 0.2), 0, 2)
+    amount *= skips * dice.uniform(0.6, 1.4)
+    x, y = _place(dice, sheet, amount, "signature", beside=0.7 if signed else 0.15, crowding=0.1)
+    if not signed and dice.chance(0.5):  # the line that it is written on
+        row = round(y + amount.shape[0] * dice.uniform(0.1, 0.4))
+        rule = Box(round(x - 50 * mm), row, round(x + 50 * mm), row + 1 + int(mm / 5)) & Box.whole(sheet.mask)
+        sheet.reflectance[rule.slices][:, :: dice.choice([1, 1, 2, 3])] *= dice.uniform(0.1, 0.6)
     sheet.add("signature", amount, ink_color(dice, PEN_INKS), x, y)
 
 
@@ -168,11 +180,14 @@ def _place(
     """Choose a spot, often by a seal, that overlaps marks of its own kind by at most `crowding`."""
     (height, width), (page_height, page_width) = amount.shape, sheet.mask.shape
     seals = [mark.box for mark in sheet.marks if mark.kind == "seal"]
-    near = dice.choice(seals) if seals and dice.chance(beside) else None
+    near = dice.choice([*seals, seals[-1], seals[-1]]) if seals and dice.chance(beside) else None
     for _ in range(12):
         x, y = dice.uniform(0.05, 0.95) * page_width, dice.uniform(0.05, 0.95) * page_height
         if near:
-            angle, reach = dice.uniform(0, 2 * math.pi), dice.uniform(0.7 if kind == "seal" else 0, 1.05) / 2
+            angle, reach = (
+                dice.uniform(0, 2 * math.pi),
+                dice.uniform(*((0.7, 1.4) if kind == "seal" else (0, 0.95))) / 2,
+            )
             x = (near.x0 + near.x1) / 2 + math.cos(angle) * reach * (near.width + width)
             y = (near.y0 + near.y1) / 2 + math.sin(angle) * reach * (near.height + height * (kind == "seal"))
         box = Box(0, 0, width, height).moved(round(x - width / 2), round(y - height / 2))
