@@ -39,6 +39,8 @@ def _erase(rgb: Rgb, mark: Mark, spared: Sequence[Mark], later: Sequence[Mark]) 
         if is_gray(mark.color) or same_hue(mark.color, other.color):  # unmixing leaves other hues alone
             bits = ink_in(box, other)
             alone, shared = spread(bits, 1) & ~spread(ink, 1) | bits, bits & ink
+            if other.kind == "signature":
+                alone |= _other_strokes(before, after, ink)
             after[alone] = before[alone]
             after[shared] = np.maximum(before[shared], np.array(other.color, np.uint8))
     for other in later:
@@ -49,6 +51,14 @@ def _erase(rgb: Rgb, mark: Mark, spared: Sequence[Mark], later: Sequence[Mark]) 
             after[shared] = to_bytes(before[shared] * paper / np.maximum(mark.color, 1))
     rgb[box.slices] = after
     return removed
+
+
+def _other_strokes(before: Rgb, after: Rgb, ink: Bits) -> Bits:
+    """Return what went with a mark but is too dark and too far from it to be its edge: more of a pen."""
+    gone = (after @ TO_YCC[0]) - (before @ TO_YCC[0])
+    apart = ~spread(ink, 1)
+    strokes: Bits = apart & (gone > 0.55 * quantile(gone[ink], 0.5))
+    return spread(strokes, 1) & apart
 
 
 def lift(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> tuple[Box, Rgb]:

@@ -20,6 +20,7 @@ Removed = Literal["full", "partial", "no"]
 SOLID = 0.85  # the share of the light that solid print takes
 LIKE_PRINT = 0.04  # this much ink of a mark's color within it, if some lies beside it too, is print
 GHOST = 0.1  # a mark that keeps more of its darkness than this can still be seen
+MISSED = 0.03  # and so can one that keeps more of its strokes whole
 
 
 def unmix(rgb: Rgb, ink: Bits, spared: Bits | None = None) -> tuple[Rgb, Removed]:
@@ -46,24 +47,27 @@ def unmix(rgb: Rgb, ink: Bits, spared: Bits | None = None) -> tuple[Rgb, Removed
     reach, missed = _reach(tones, dye, under, spared)
     where = np.maximum((dye.nearby / 0.03 - 0.5).clip(0, 1), tones.core) * reach
     cleaned = tones.repaint(where, Image.fromarray(luma), np.stack([1 - under, *colors]))
-    return cleaned, "partial" if missed + _ghost(tones, luma, ink) > GHOST else "full"
+    seen = missed > MISSED or _ghost(tones, dye, luma, ink) > GHOST
+    return cleaned, "partial" if seen else "full"
 
 
 def _reach(tones: Tones, dye: Dye, under: Floats, spared: Bits | None) -> tuple[Bits, float]:
     """Return where ink of the mark's color is the mark's, and what share of the mark that leaves."""
-    plain = spread(under > 0.3, 1)  # print has colored fringes, which are not the mark's
+    # Print has colored fringes, which are not the mark's.
+    plain = spread((under > 0.3) & (tones.along < 0.4 * tones.purity * (1 - tones.light)), 1)
     strays = (dye.taken > 0.35 * dye.most + 3 * tones.grain) & tones.far & ~plain
-    if spared is not None:
-        strays &= ~spread(coverage(spared, tones.step) > 0, 2)
     box, inside = Box.around(tones.near), np.zeros_like(strays)
     inside[(box.grown(10 // tones.step) & Box.whole(inside)).slices] = True
-    reach, outside, size = ~tones.far, np.count_nonzero(strays & ~inside), np.count_nonzero(tones.core)
-    if outside <= 3:  # nothing else here has this color, so strays are what the finder missed
+    reach, size = ~tones.far, np.count_nonzero(tones.core)
+    if spared is not None:
+        strays &= ~spread(coverage(spared, tones.step) > 0, 2)
+    if np.count_nonzero(strays & ~inside) <= 3:  # nothing else has this color, so the finder missed these
         close = spread(tones.near, min(box.width, box.height) // 16 + 4)
         reach |= inside & ~plain & (close | ~spread(strays, 2))
     elif np.count_nonzero(strays[box.slices]) > LIKE_PRINT * size:
         reach &= ~_lines_of(strays, tones)
-    return reach, np.count_nonzero((strays & inside | tones.core) & ~reach) / size
+    left = (strays | tones.core) & ~reach
+    return reach, np.count_nonzero(left[box.slices]) / size
 
 
 def _lines_of(text: Bits, tones: Tones) -> Bits:
@@ -84,7 +88,8 @@ def _near_print(tones: Tones, dye: Dye, under: Floats, ink: Bits) -> Floats:
     doubt = np.maximum(scale, np.float32(0.6 * dye.most) * tones.core)
     found = dye.foreign | (smooth > 0.55 * doubt + 0.06) | (under > 2 * doubt + 0.04 + 3 * tones.grain)
     # A hairline is pale at this resolution, but its own pixels are much darker than the mark's.
-    found |= coverage(tones.luma < int(0.55 * quantile(tones.luma[ink], 0.15)), tones.step) > 0
+    dense = quantile(tones.luma[ink], 0.15)
+    found |= coverage(tones.luma < int(max(min(0.55 * dense, dense - 40), 0)), tones.step) > 0
     likely = found | (np.maximum(smooth, under - error) > error + 0.03)
     for _ in range(6):  # follow strokes from where they are plain to where the mark hides them
         found = spread(found, 1, 2) & likely
@@ -137,12 +142,13 @@ def _carried_on(colors: Floats, under: Floats, tones: Tones) -> Floats:
     return np.asarray(colors + tones.near * (np.stack(beside) * darkness - trust * colors))
 
 
-def _ghost(tones: Tones, luma: NDArray[np.uint8], ink: Bits) -> float:
+def _ghost(tones: Tones, dye: Dye, luma: NDArray[np.uint8], ink: Bits) -> float:
     """Return the share of the mark's darkness that is left. Print is as dark beside it as on it."""
     probes = np.s_[:: tones.step, :: tones.step]
     before, after = (1 - levels[probes] / tones.paper_luma for levels in (tones.luma, luma))
     pale = after < 0.5  # solid print would only add chance
-    on, between = pale & ink[probes], pale & tones.near & ~ink[probes]
+    inked = ink[probes] & (dye.taken > 0.3 * dye.most)  # without the print that the finder took for ink
+    on, between = pale & inked, pale & tones.near & ~inked
     if not on.any():
         return 1
     left = after[on].clip(0).mean() - (after[between].clip(0).mean() if between.any() else 0)
@@ -154,6 +160,7 @@ def _wipe(tones: Tones) -> tuple[Rgb, Removed]:
     darkness = 1 - tones.light
     usual = quantile(darkness[tones.core], 0.75)
     other = (~tones.near & (darkness > max(0.5 * usual, 0.15))) | (darkness > 1.5 * usual)
+    other |= np.hypot(tones.along, tones.across) > 0.08
     kept = _lines_of(other, tones)
     where = (spread(tones.near, 1) & ~kept).astype(np.float32)
     blank = np.zeros_like(tones.paper)

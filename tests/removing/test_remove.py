@@ -100,6 +100,14 @@ def test_a_signature_goes_when_it_is_asked_for(color):
     assert cleaned.rgb.min() > 230
 
 
+def test_a_like_signature_that_was_found_only_outside_the_seal_stays_between_its_strokes():
+    rgb = page((pen(), BLUE), (seal(), BLUE))
+    outside = (pen() > 0.3) & (np.arange(720) < RING[0])
+    result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3), mark(rgb, outside, "signature")))
+    beside = (pen() > 0.7) & ~spread(seal() > 0.3, 2)
+    assert (result[beside, 0] < 150).mean() > 0.97
+
+
 def test_two_seals_of_different_inks_that_overlap_both_go():
     other = seal((330, 200, 610, 480))
     rgb = page((text(), BLACK), (seal(), RED), (other, BLUE))
@@ -122,6 +130,13 @@ def test_a_seal_on_print_of_its_own_color_erases_no_text_and_is_partial(color):
     cleaned = clean(case.rgb, case.found)
     assert cleaned.removed == ("partial",)
     assert np.array_equal(cleaned.rgb[line > 0.1], case.rgb[line > 0.1])
+
+
+def test_colored_print_that_was_taken_for_part_of_a_black_seal_stays():
+    word = text((260,)) * (abs(np.arange(720) - 260) < 30)
+    rgb = page((word, BLUE), (seal(), BLACK))
+    result = remove(rgb, found(rgb, mark(rgb, (seal() > 0.3) | (word > 0.3))))
+    assert np.array_equal(result[word > 0.3], rgb[word > 0.3])
 
 
 def test_a_black_and_white_page_stays_black_and_white():
