@@ -74,14 +74,16 @@ def lift(rgb: Rgb, mark: Mark, spared: Sequence[Mark]) -> tuple[Box, Rgb]:
 
     # Print and pens hide the ink. There it is taken from the nearest places that show it.
     shown = ((left / paper - 0.5) / 0.4).clip(0, 1)
-    for other in spared:
-        if (other.box & around).area:
-            shown[spread(ink_in(around, other), 1)] = 0
+    crossing = [other for other in spared if (other.box & around).area]
+    for other in crossing:
+        shown[spread(ink_in(around, other), 1)] = 0
     usual = quantile(taken[ink & (shown == 1)], 0.5)
     sums = np.stack([taken * shown + 1e-3 * usual * ink, shown + 1e-3]).astype(np.float32)
     for _ in range(4):
         sums = blur(sums, 1 / 3)
-    taken = (shown * taken + (1 - shown) * sums[0] / sums[1]) * spread(ink, 3 if tones.colored else 1)
+    # A stroke of the mark's color that the finder missed is the mark's, unless it may be another's.
+    strokes = ink | (shown * taken > 0.5 * usual) if tones.colored and not crossing else ink
+    taken = (shown * taken + (1 - shown) * sums[0] / sums[1]) * spread(strokes, 3 if tones.colored else 1)
 
     dense = max(quantile(taken[ink], 0.9), 0.05)
     solid = ink & (shown == 1) & (taken >= 0.9 * dense)

@@ -194,6 +194,14 @@ def test_a_mark_that_fills_a_tiny_page_gives_a_page_of_that_size(shape, color):
         assert extract(rgb, marks)[0].rgba.shape == (*shape, 4)
 
 
+def test_a_cutout_has_the_arc_that_the_finder_missed():
+    case = stamped(under=[])
+    ink = seal() > 0.3
+    ink[380:, 260:285] = False
+    (cutout,) = extract(case.rgb, found(case.rgb, mark(case.rgb, ink)))
+    assert cutout.rgba[..., 3][seal()[cutout.box.slices] > 0.5].min() > 100
+
+
 def test_an_unknown_kind_and_another_pages_marks_are_refused():
     case = stamped()
     with pytest.raises(InputError, match="no kind of mark called 'logo'"):
