@@ -1,11 +1,11 @@
 """Find the seals and the handwriting on a page."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from sealseg.ink.marks import Survey
+from sealseg.ink.marks.assembling import cut, joined, mask_of
 from sealseg.ink.marks.finder import builtin_finder
 from sealseg.ink.marks.grouping import ColorMarks, ink_sample, within
 from sealseg.ink.marks.judging import evidence
@@ -13,8 +13,6 @@ from sealseg.ink.marks.lessons import corrected
 from sealseg.ink.model import Model, as_rgb
 from sealseg.ink.types import KINDS, Box, Mark, Rgb, Segmentation
 from sealseg.io.models import load_model
-
-LIKELY = 0.5
 
 
 def classify(
@@ -42,13 +40,10 @@ def classify(
         replace(each.mark, score=judges[each.mark.kind](evidence(each, agreement(each.mark, survey, model))))
         for each in survey.candidates
     ]
-    marks = [mark for mark in corrected(scored, survey, model.lessons) if mark.score >= LIKELY]
+    marks = joined(survey.rgb, corrected(scored, survey, model.lessons))
     if region:
-        marks = list(_cut(marks, Box(*region)))
-    mask = np.zeros(survey.rgb.shape[:2], np.uint8)
-    for mark in marks:
-        mask[mark.box.slices] |= mark.ink * np.uint8(KINDS[mark.kind])
-    return Segmentation(mask, sorted(marks, key=lambda mark: (mark.box.y0, mark.box.x0)))
+        marks = list(cut(survey.rgb, marks, Box(*region)))
+    return Segmentation(mask_of(marks, survey.rgb.shape[:2]), marks)
 
 
 def agreement(mark: Mark, survey: Survey, model: Model) -> float:
@@ -59,15 +54,3 @@ def agreement(mark: Mark, survey: Survey, model: Model) -> float:
     colors = ink_sample(survey.rgb[mark.box.slices], mark.ink)[None]
     verdicts = (each.classify_colors(colors, survey.paper) for each in {model, load_model("builtin")})
     return max(float(np.mean(verdict == KINDS[mark.kind])) for verdict in verdicts)
-
-
-def _cut(marks: Iterable[Mark], region: Box) -> Iterator[Mark]:
-    """Yield the parts inside a region, except a tail that only strays in from outside."""
-    for mark in marks:
-        part = mark.box & region
-        ink = mark.ink[part.inside(mark.box).slices]
-        if ink.any() and (
-            3 * np.count_nonzero(ink) >= mark.pixels or 2 * Box.around(ink).area >= region.area
-        ):
-            tight = Box.around(ink)
-            yield replace(mark, box=tight.moved(part.x0, part.y0), ink=ink[tight.slices])

@@ -1,4 +1,4 @@
-"""From a page to its marks, in four stages: spotting, tracing, judging, and the user's lessons."""
+"""From a page to its marks, in five stages: spotting, tracing, judging, lessons and assembling."""
 
 from sealseg.ink.marks.lessons import Lesson, learn
 from sealseg.ink.marks.survey import Survey

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sealseg.ink.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape
+from sealseg.ink.types import KINDS, Bits, Box, Kind, Mark, Mask, Rgb, Shape
 
 CELLS = 100  # along the page's longer side; ink with no empty cell between is one group
 MIN_CELLS = 4  # a smaller group is a speck
@@ -54,7 +54,7 @@ def connected(bits: Bits, seeds: Bits) -> Bits:
 
 
 def groups(bits: Bits) -> Iterator[tuple[Box, Bits]]:
-    """Yield the box of each group of set pixels, and its pixels within that box."""
+    """Yield an area around each group of set pixels, and its pixels within that area."""
     from scipy import ndimage  # slow to import, and the usual path never comes here
 
     cell = -(-max(bits.shape) // CELLS)
@@ -62,9 +62,10 @@ def groups(bits: Bits) -> Iterator[tuple[Box, Bits]]:
     for number, (rows, columns) in enumerate(ndimage.find_objects(numbers), 1):
         area = Box(columns.start * cell, rows.start * cell, columns.stop * cell, rows.stop * cell)
         area &= Box.whole(bits)
-        ink = bits[area.slices] & fine(numbers[rows, columns] == number, cell, (area.height, area.width))
-        box = Box.around(ink)
-        yield box.moved(area.x0, area.y0), ink[box.slices]
+        yield (
+            area,
+            bits[area.slices] & fine(numbers[rows, columns] == number, cell, (area.height, area.width)),
+        )
 
 
 def ink_sample(rgb: Rgb, ink: Bits) -> NDArray[np.uint8]:
@@ -73,11 +74,17 @@ def ink_sample(rgb: Rgb, ink: Bits) -> NDArray[np.uint8]:
     return rgb[np.divmod(places[:: len(places) // 1000 + 1], ink.shape[1])]
 
 
-def ink_color(rgb: Rgb, ink: Bits) -> Color:
-    """Return the median color of a crop's ink."""
-    colors = np.sort(ink_sample(rgb, ink), axis=0)
+def mark_of(
+    rgb: Rgb, kind: Kind, area: Box, ink: Bits, score: float, shape: Shape | None = None
+) -> Mark | None:
+    """Return the mark that is some ink in an area of the page, if there is any ink."""
+    if not ink.any():
+        return None
+    tight = Box.around(ink)
+    ink, box = ink[tight.slices], tight.moved(area.x0, area.y0)
+    colors = np.sort(ink_sample(rgb[box.slices], ink), axis=0)
     red, green, blue = colors[len(colors) // 2].tolist()
-    return red, green, blue
+    return Mark(kind, box, score, (red, green, blue), ink, shape or guess_shape(kind, ink))
 
 
 class ColorMarks(Sequence[Mark]):
@@ -96,10 +103,10 @@ class ColorMarks(Sequence[Mark]):
     def _marks(self) -> list[Mark]:
         speck = MIN_CELLS * (max(self._mask.shape) / CELLS) ** 2
         return [
-            Mark(kind, box, 1.0, ink_color(self._rgb[box.slices], ink), ink, guess_shape(kind, ink))
+            mark
             for kind, bit in KINDS.items()
             for box, ink in groups(self._mask == bit)
-            if box.area >= speck
+            if (mark := mark_of(self._rgb, kind, box, ink, 1.0)) and mark.box.area >= speck
         ]
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sealseg.ink.marks.grouping import guess_shape, ink_color
+from sealseg.ink.marks.assembling import LIKELY, same_ink
+from sealseg.ink.marks.grouping import guess_shape, mark_of
 from sealseg.ink.marks.labeled import colored_like, labeled_marks
 from sealseg.ink.marks.survey import Survey
 from sealseg.ink.types import KINDS, Box, Color, Ink, Kind, Mark, Mask
@@ -95,7 +96,7 @@ def corrected(marks: Sequence[Mark], survey: Survey, lessons: Sequence[Lesson]) 
 def _recognized(mark: Mark, thumbnail: bytes, lessons: Sequence[Lesson]) -> Mark:
     # A seal and a signature can share a box, so of two lessons equally near, the one of its own kind wins.
     nearest = min(lessons, key=lambda lesson: (lesson.distance(thumbnail), lesson.kind != mark.kind))
-    if nearest.distance(thumbnail) > ALIKE or np.abs(np.subtract(nearest.color, mark.color)).max() > 40:
+    if nearest.distance(thumbnail) > ALIKE or not same_ink(nearest.color, mark.color):
         return mark
     if nearest.kind is None:
         return replace(mark, score=1 - TAUGHT)
@@ -117,14 +118,12 @@ def _completed(marks: list[Mark], survey: Survey, kind: Kind, box: Box, color: C
         if any(mark is part for part in parts):
             here |= theirs
             continue
-        if mark.kind != kind and mark.score >= 0.5:
+        if mark.kind != kind and mark.score >= LIKELY:
             here &= ~theirs
         if mark.kind != kind or shared.area < 0.9 * mark.box.area:
             yield mark
-    if ink.any():
-        tight = Box.around(ink)
-        ink, box = ink[tight.slices], tight.moved(box.x0, box.y0)
-        yield Mark(kind, box, TAUGHT, ink_color(survey.rgb[box.slices], ink), ink, guess_shape(kind, ink))
+    if whole := mark_of(survey.rgb, kind, box, ink, TAUGHT):
+        yield whole
 
 
 def _thumbnail(survey: Survey, box: Box) -> bytes:

@@ -1,13 +1,13 @@
 """Stage 2: look closely at a place, and share its ink out among candidate marks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
 
-from sealseg.ink.marks.grouping import coarse, connected, fine, ink_color, spread, within
+from sealseg.ink.marks.grouping import coarse, connected, fine, mark_of, spread, within
 from sealseg.ink.marks.network import SHAPES, Network, chance
 from sealseg.ink.marks.spotting import Place
 from sealseg.ink.marks.views import Spot, View, distinct, reduced
@@ -20,6 +20,7 @@ FRAMED = ("round", "oval", "rectangle")
 REACH: dict[Shape | None, int] = {None: 1, "line": 2, "text": 3}
 SURE = 0.45  # a spot this strong is a mark of its own, even where another's ink runs into it
 SPECK = 15  # pixels of the close look
+COLORED = 0.09  # how far from gray an ink is whose hue outlasts JPEG and the cast of black print
 
 
 @dataclass(frozen=True)
@@ -47,25 +48,23 @@ def trace(rgb: Rgb, paper: Paper, network: Network, place: Place) -> Iterator[Ca
             part = Box.around(blocks)
             window = part.scaled(BLOCK) & Box.whole(own)
             levels = own[window.slices] * fine(blocks[part.slices], BLOCK, (window.height, window.width))
+            darkness = view.darkness[window.slices]
+            if kind == "seal":
+                levels = _without_print(levels, darkness)
             traced, area = levels > 0.5, view.to_page(window)
-            if (
-                np.count_nonzero(traced) < SPECK
-                or not area.area
-                or not (ink := _enlarged(levels, area)).any()
-            ):
+            if np.count_nonzero(traced) < SPECK or not area.area:
                 continue
-            tight = Box.around(ink)
-            ink, box = ink[tight.slices], tight.moved(area.x0, area.y0)
-            yield Candidate(
-                Mark(kind, box, 0, ink_color(rgb[box.slices], ink), ink, shape),
-                glance=_strength(place.spots, kind, box),
-                close=_strength(seen_close, kind, box),
-                fit=box.likeness(spot.box),
-                sureness=float(levels[traced].mean()),
-                rivalry=float(rival[window.slices][traced].mean()),
-                darkness=view.darkness[window.slices][traced].mean(axis=0),
-                size=math.sqrt(box.area) * place.glance_zoom,
-            )
+            if mark := mark_of(rgb, kind, area, _enlarged(levels, area), 0, shape):
+                yield Candidate(
+                    mark,
+                    glance=_strength(place.spots, mark),
+                    close=_strength(seen_close, mark),
+                    fit=mark.box.likeness(spot.box),
+                    sureness=float(levels[traced].mean()),
+                    rivalry=float(rival[window.slices][traced].mean()),
+                    darkness=darkness[traced].mean(axis=0),
+                    size=math.sqrt(mark.box.area) * place.glance_zoom,
+                )
 
 
 def _shared_out(
@@ -78,16 +77,18 @@ def _shared_out(
     taken = np.zeros_like(inked)
     for index, spot in enumerate(spots):
         shape = SHAPES[np.argmax(spot.shape_votes)] if kind == "seal" else None
-        body = _outline(view.from_page(spot.box, BLOCK), shape, inked.shape)
+        box = view.from_page(spot.box, BLOCK)
+        body = _outline(box, shape, inked.shape, 0.02 * (shape in FRAMED))
         if 2 * np.count_nonzero(inked & body & ~taken) <= np.count_nonzero(inked & body):
             continue
-        if shape in FRAMED:  # where two frames overlap, the ink belongs to both
-            blocks = inked & body
+        free = inked & ~taken
+        for other in spots[index + 1 :]:
+            if other.strength > SURE and _apart(spot, other):
+                free &= body | ~within(view.from_page(other.box, BLOCK), inked.shape)
+        if shape in FRAMED:
+            # Where two frames overlap, the ink belongs to both. The box is a guess, so a rim may lie outside.
+            blocks = connected(inked & body | free & _outline(box, shape, inked.shape, 0.1), body)
         else:
-            free = inked & ~taken
-            for other in spots[index + 1 :]:
-                if other.strength > SURE and _apart(spot, other):
-                    free &= body | ~within(view.from_page(other.box, BLOCK), inked.shape)
             blocks = free & connected(spread(free, REACH[shape]), free & firm & body)
         if blocks.any():
             taken |= blocks
@@ -98,21 +99,29 @@ def _apart(spot: Spot, other: Spot) -> bool:
     return (spot.box & other.box).area < 0.5 * min(spot.box.area, other.box.area)
 
 
-def _outline(box: Box, shape: Shape | None, grid: tuple[int, ...]) -> Bits:
+def _outline(box: Box, shape: Shape | None, grid: tuple[int, ...], slack: float) -> Bits:
     """Return the blocks that a mark covers. A round seal's circle keeps it apart from what it touches."""
-    if shape not in FRAMED:
-        return within(box, grid)
-    slack = round(0.04 * max(box.width, box.height))
-    if shape != "round" or not 0.88 < box.width / box.height < 1.14:  # tilted, or cut by the page's edge
-        return within(box.grown(slack + 1), grid)
+    across = max(box.width, box.height)
+    if shape != "round" or min(box.width, box.height) < 0.85 * across:  # the page's edge may cut a circle
+        return within(box.grown(round(slack * across)), grid)
     rows, columns = np.ogrid[: grid[0], : grid[1]]
     distance = np.hypot(columns + 0.5 - (box.x0 + box.x1) / 2, rows + 0.5 - (box.y0 + box.y1) / 2)
-    return np.asarray(distance < max(box.width, box.height) / 2 + slack)
+    return np.asarray(distance < across * (0.5 + slack))
 
 
-def _strength(spots: tuple[Spot, ...] | list[Spot], kind: Kind, box: Box) -> float:
-    inside = (spot for spot in spots if spot.kind == kind and (spot.box & box).area > 0.4 * spot.box.area)
-    return max((spot.strength for spot in inside), default=0)
+def _without_print(chances: Floats, darkness: Floats) -> Floats:
+    """Drop what is far from any of a colored seal's hue. Print hides the hue, but close by it shows."""
+    inked = darkness[chances > 0.5]
+    tint = inked.sum(axis=0) / max(len(inked), 1)
+    tint -= tint.mean()
+    if np.linalg.norm(tint) < COLORED:
+        return chances
+    return chances * spread(darkness @ tint > 0.4 * (tint @ tint), 2)
+
+
+def _strength(spots: Iterable[Spot], mark: Mark) -> float:
+    own = (spot for spot in spots if spot.kind == mark.kind)
+    return max((spot.strength for spot in own if (spot.box & mark.box).area > 0.4 * spot.box.area), default=0)
 
 
 def _enlarged(chances: Floats, area: Box) -> Bits:
