@@ -13,6 +13,7 @@ from benchmarks import harness
 from benchmarks.harness import SEALSEG, Bench, duration, faster, row, seconds, within
 from sealseg.ink.cascade import Settings
 from sealseg.ink.model import Model
+from sealseg.ink.samples import Samples
 from sealseg.ink.types import Rgb
 from sealseg.pipeline.labeled import LabeledPage
 from sealseg.pipeline.training import fit
@@ -20,6 +21,7 @@ from sealseg.svm import KERNELS, STRATEGIES
 
 POINTS = 20
 WARM_UP, TIMED = 10, 5  # pages; each timed one is new to the table, and brings its own new colors
+BATCHES = 5
 PEER_STEP = 40  # scikit-learn gets every 40th row: its time is proportional to the pixels
 
 
@@ -29,29 +31,32 @@ def run(bench: Bench) -> None:
     samples, raw = taught.samples(taught.chosen(POINTS)), Settings(rgb="R,G,B")
 
     recipe = median(seconds(partial(hue_recipe, page)) for page in pages[WARM_UP:])
-    peer = SVC(kernel="rbf", C=raw.C).fit(samples.colors / 255, samples.classes)
-    rows = pages[-1][::PEER_STEP].reshape(-1, 3) / 255
-    predict = seconds(lambda: peer.predict(rows), 3) * pages[-1].size / rows.size
+    for name, settings in {"linear": raw, "RBF": replace(raw, kernel="rbf")}.items():
+        work = f"`classify_colors`, {name}"
+        row(f"{work}, first page", duration(once(fit(samples, settings), pages[0])))
+        faster(f"{work}, each new page", each_new_page(samples, settings, pages), "OpenCV", recipe, 2)
+    default = each_new_page(samples, Settings(), pages)
+    row("`classify_colors`, default features, each new page, with finding the paper", duration(default))
 
-    for name, settings in {"linear": raw, "RBF": replace(raw, kernel="rbf"), "default": Settings()}.items():
-        model = fit(samples, settings)
-        row(f"`classify_colors`, {name}, first page", duration(once(model, pages[0])))
-        warm, work = each_new_page(model, pages), f"`classify_colors`, {name}, each new page"
-        if settings.rgb:
-            faster(work, warm, "OpenCV hue recipe", recipe, 2)
+    # scikit-learn's time grows with its support vectors, so with the samples: show few and many.
+    rows = pages[-1][::PEER_STEP].reshape(-1, 3) / 255
+    for some in samples, taught.samples():
+        peer = SVC(kernel="rbf", C=raw.C).fit(some.colors / 255, some.classes)
+        predict = seconds(partial(peer.predict, rows), 3) * pages[-1].size / rows.size
+        for kernel in "linear", "rbf":
+            warm = each_new_page(some, replace(raw, kernel=kernel), pages)
+            work = f"`classify_colors`, {kernel} from {len(some.colors):,} samples, each new page"
             faster(work, warm, "scikit-learn RBF", predict, 500)
-        else:
-            row(f"{work}, with finding the paper", duration(warm))
 
     sealseg.save_model(fit(samples, raw), model_file := bench.work / "linear.json")
     command = (SEALSEG, "classify", bench.bmp, "--color-only", "-m", model_file, "-o", bench.work / "o.bmp")
     whole = seconds(lambda: harness.run(*command), 9)
     within("`classify --color-only`, whole process", whole, "copying the BMP", bench.copy_seconds(), 1.5)
 
-    linear = each_new_page(fit(samples, raw), pages)
+    linear = each_new_page(samples, raw, pages)
     for option, choices in {"kernel": KERNELS[1:], "strategy": STRATEGIES[1:]}.items():
         for choice in choices:
-            warm = each_new_page(fit(samples, replace(raw, **{option: choice})), pages)
+            warm = each_new_page(samples, replace(raw, **{option: choice}), pages)
             within(f"`--{option} {choice}`, each new page", warm, "linear cascade", linear, 1.2)
 
 
@@ -59,8 +64,10 @@ def once(model: Model, page: Rgb) -> float:
     return seconds(lambda: model.classify_colors(page), 1)
 
 
-def each_new_page(model: Model, pages: list[Rgb]) -> float:
-    return median([once(model, page) for page in pages][WARM_UP:])
+def each_new_page(samples: Samples, settings: Settings, pages: list[Rgb]) -> float:
+    """Run the batch several times, each with an empty table, and return the median after the warm-up."""
+    models = (fit(samples, settings) for _ in range(BATCHES))
+    return median(time for model in models for time in [once(model, page) for page in pages][WARM_UP:])
 
 
 def hue_recipe(rgb: Rgb) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ COPY = "import sys, numpy, click; from PIL import Image; Image.open(sys.argv[1])
 
 @dataclass(frozen=True)
 class Bench:
-    """One run. `scans` is a folder of real pages, with masks named NAME.seal.png, or None for generated ones."""
+    """One run. `scans` is a folder of real pages with NAME.seal.png masks, or None for generated ones."""
 
     work: Path
     scans: Path | None

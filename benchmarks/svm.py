@@ -12,7 +12,7 @@ from benchmarks import harness
 from benchmarks.harness import SEALSEG, Bench, duration, faster, row, seconds, within
 from sealseg.ink.flatten import divide, fit_paper
 from sealseg.ink.paper import Paper
-from sealseg.ink.samples import spread
+from sealseg.ink.samples import scattered
 from sealseg.ink.types import Ink
 from sealseg.svm import SVC, SVR, DataDescription, SupportVectorClustering
 from sealseg.svm.description import SKIN
@@ -79,7 +79,7 @@ def description(X: np.ndarray, share: float = 0.05) -> None:
 def clustering(X: np.ndarray) -> None:
     """Testing every pair takes minutes, so some are timed. For the check, matrix products test them all."""
     distinct = np.unique(X, axis=0)
-    colors, ours = distinct[spread(len(distinct), COLORS)], SupportVectorClustering(q=400, p=0.3)
+    colors, ours = distinct[scattered(len(distinct), COLORS)], SupportVectorClustering(q=400, p=0.3)
     time = seconds(lambda: ours.fit(colors), 3)
     inside, sphere, stops = ours.inside_, ours.description_, np.arange(1, 21) / 21
     a, b = np.random.default_rng(0).choice(inside, (2, TIMED_PAIRS))

@@ -1,8 +1,8 @@
 """Tell seals, signatures and background apart on scanned pages.
 
-    for page in sealseg.read_pages("scan.tif"):
-        found = sealseg.classify(page.rgb)
-        clean = sealseg.remove(page.rgb, found)
+for page in sealseg.read_pages("scan.tif"):
+    found = sealseg.classify(page.rgb)
+    clean = sealseg.remove(page.rgb, found)
 """
 
 import importlib

@@ -16,7 +16,7 @@ from sealseg.ink.cascade import summarize
 from sealseg.ink.features import Matrix
 from sealseg.ink.model import Model
 from sealseg.ink.overlay import INK_COLORS
-from sealseg.ink.samples import Samples, spread
+from sealseg.ink.samples import Samples, scattered
 from sealseg.ink.types import Ink
 from sealseg.io.outputs import STDIO, write_output
 from sealseg.svm import Machine
@@ -41,7 +41,7 @@ def plot_model(model: Model, target: str | Path) -> None:
     for place, svm in enumerate(svms, 1):
         axes = _scatter(figure, (1, len(svms), place), X * unit, model.samples, model.features.names)
         axes.set_title(fill(f"{svm.name}, margin {svm.margin}", 60))
-        rings = svm.machine.vectors[spread(len(svm.machine.vectors), MOST_POINTS // 10)]
+        rings = svm.machine.vectors[scattered(len(svm.machine.vectors), MOST_POINTS // 10)]
         axes.plot(*rings.T * unit, "o", ms=10, mfc="none", mec="black", mew=0.7, label="support vector")
         seen = np.vstack([X, rings])
         pad = 0.08 * np.ptp(seen, axis=0) + 0.01
@@ -63,7 +63,7 @@ def _scatter(
         if len(points):
             color = np.divide(INK_COLORS.get(ink, (110, 110, 110)), 255)
             size = 6 if len(X) < 200 else 3
-            shown = points[spread(len(points), MOST_POINTS)]
+            shown = points[scattered(len(points), MOST_POINTS)]
             axes.plot(*shown.T, marker, color=color, ms=size, mew=0, alpha=0.8, label=ink.name.lower())
     axes.set(**{f"{axis}label": name for axis, name in zip("xyz", names, strict=False)})
     if len(names) == 3:

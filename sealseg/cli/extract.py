@@ -8,7 +8,7 @@ from sealseg.batch.jobs import Extract
 from sealseg.cli.batches import Request, batch_options, kind_option, report_option
 from sealseg.cli.options import PATH, model_option, region_option
 from sealseg.ink.types import Box
-from sealseg.pipeline.removing import KINDS
+from sealseg.pipeline.removing import CHOICES
 
 
 @click.command()
@@ -17,7 +17,7 @@ from sealseg.pipeline.removing import KINDS
 )
 @model_option
 @region_option
-@kind_option(KINDS, default=",".join(KINDS))
+@kind_option(CHOICES, default=",".join(CHOICES))
 @report_option
 @batch_options
 def extract(output: str | None, region: Box | None, kinds: tuple[str, ...], **options: Any) -> None:

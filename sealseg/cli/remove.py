@@ -8,14 +8,14 @@ from sealseg.batch.jobs import Remove
 from sealseg.cli.batches import Request, batch_options, kind_option, report_option
 from sealseg.cli.options import PATH, model_option, region_option
 from sealseg.ink.types import Box
-from sealseg.pipeline.removing import KINDS
+from sealseg.pipeline.removing import CHOICES
 
 
 @click.command()
 @click.option("-o", "--output", type=PATH, metavar="FILE", help="The cleaned page, or a folder for several.")
 @model_option
 @region_option
-@kind_option(KINDS, default="seal")
+@kind_option(CHOICES, default="seal")
 @report_option
 @batch_options
 def remove(output: str | None, region: Box | None, kinds: tuple[str, ...], **options: Any) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sealseg.cli.options import PATH, check_stdout, pages_option
 from sealseg.cli.train import check_labels, images_argument, labels_option, rgb_option
-from sealseg.ink.samples import Places, Samples, spread
+from sealseg.ink.samples import Places, Samples, scattered
 from sealseg.io.formats import PageChoice, bands
 from sealseg.io.labels import protect_labels
 from sealseg.io.outputs import STDIO
@@ -58,7 +58,7 @@ def sample(
         files += [page.name, page.label_file or page.name]
         places = page.chosen(count or SAMPLES_PER_PAGE)
         if not len(places):
-            places = spread(page.labels.size, count or SAMPLES_PER_PAGE)
+            places = scattered(page.labels.size, count or SAMPLES_PER_PAGE)
         if plot:
             drawn.append(page.samples(places).raw(rgb or "RGB"))
         if plot == STDIO:

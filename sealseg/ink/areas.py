@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sealseg.ink.paper import Paper
-from sealseg.ink.samples import Colors, is_ink, pool, spread
+from sealseg.ink.samples import Colors, is_ink, pool, scattered
 from sealseg.ink.types import Bits, Box, Ink, Rgb
 
 Tints = NDArray[np.complex128]  # the angle is the hue, and the length the distance from gray
@@ -36,7 +36,10 @@ def marks_own(
     tints = _tints(crop[y, x], ground[y, x])
     hue, *others = hues = _likely_hues(tints, kind)
     if path and others:
-        places, stops = x + box.x0 + 1j * (y + box.y0), (np.array(path) @ [1, 1j])[spread(len(path), STOPS)]
+        places, stops = (
+            x + box.x0 + 1j * (y + box.y0),
+            (np.array(path) @ [1, 1j])[scattered(len(path), STOPS)],
+        )
         gaps = np.abs(stops[:, None] - places)
         distances = np.array([gaps[:, _have(tints, hue)].min(axis=1).mean() for hue in hues])
         if 1.5 * distances.min() + 1 < distances[0]:  # a near tie goes to the likeliest

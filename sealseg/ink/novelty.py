@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sealseg.ink.features import Matrix
-from sealseg.ink.samples import CLASSES, Colors, Samples, spread
+from sealseg.ink.samples import CLASSES, Colors, Samples, scattered
 from sealseg.ink.types import Rgb
 from sealseg.svm import DataDescription
 
@@ -23,7 +23,7 @@ MUCH_OF_INK, MUCH_OF_PAGE = 0.2, 0.0005
 def probe(rgb: Rgb) -> Colors:
     """Return colors from all over a page."""
     height, width = rgb.shape[:2]
-    return np.asarray(rgb[np.divmod(spread(height * width, PROBES), width)])
+    return np.asarray(rgb[np.divmod(scattered(height * width, PROBES), width)])
 
 
 def describe(samples: Samples, probes: Sequence[Colors] = ()) -> DataDescription:
@@ -35,7 +35,7 @@ def describe(samples: Samples, probes: Sequence[Colors] = ()) -> DataDescription
     groups += [_hues(tints[samples.classes == ink], TINTED) for ink in CLASSES]
     if probes:
         groups.append(np.concatenate([_hues(_page_tints(colors, channels), VIVID) for colors in probes]))
-    groups = [hues[spread(len(hues), 100)] for hues in groups if len(hues)]
+    groups = [hues[scattered(len(hues), 100)] for hues in groups if len(hues)]
     # Groups weigh the same, so that a class of a few points is not what gets left out.
     weights = np.concatenate([np.full(len(hues), 1 / len(hues)) for hues in groups])
     return DataDescription(gamma=GAMMA, outliers=0.01).fit(np.concatenate(groups).round(1), weights)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sealseg.ink.types import Bits, Floats
+from sealseg.ink.types import Bits, Box, Floats
 
 Value = TypeVar("Value", np.bool_, np.float32)
 
@@ -24,7 +24,7 @@ def blur(planes: Floats, side: float = 0.25) -> Floats:
     return planes
 
 
-def spread(plane: NDArray[Value], down: int, across: int | None = None) -> NDArray[Value]:
+def spread(plane: NDArray[Value], down: int = 1, across: int | None = None) -> NDArray[Value]:
     """Return the largest value within some rows and columns of each pixel: a dilation."""
     plane = plane.copy()
     for lines, reach in ((plane, down), (plane.T, down if across is None else across)):
@@ -35,6 +35,36 @@ def spread(plane: NDArray[Value], down: int, across: int | None = None) -> NDArr
             np.maximum(lines[:-step], lines[step:], out=lines[:-step])
             done += step
     return plane
+
+
+def coarse(bits: Bits, cell: int) -> Bits:
+    """Tell which cells of `cell` x `cell` pixels hold a set pixel."""
+    height, width = bits.shape
+    rows = np.zeros((-(-height // cell), width), bool)
+    for offset in range(cell):
+        part = bits[offset::cell]
+        rows[: len(part)] |= part
+    return np.logical_or.reduceat(rows, range(0, width, cell), axis=1)
+
+
+def fine(cells: Bits, cell: int, shape: tuple[int, ...]) -> Bits:
+    """Give each pixel its cell's value."""
+    return cells.repeat(cell, axis=1).repeat(cell, axis=0)[: shape[0], : shape[1]]
+
+
+def within(box: Box, shape: tuple[int, ...]) -> Bits:
+    """Set the pixels of a box."""
+    bits = np.zeros(shape[:2], bool)
+    bits[(box & Box.whole(bits)).slices] = True
+    return bits
+
+
+def connected(bits: Bits, seeds: Bits) -> Bits:
+    """Return the set pixels that a path of set pixels joins to a seed."""
+    reached = seeds & bits
+    while ((further := spread(reached) & bits) != reached).any():
+        reached = further
+    return reached
 
 
 def shrink(plane: Floats, factor: int) -> Floats:

@@ -72,12 +72,12 @@ def share(groups: Sequence[Places], limit: int) -> Places:
     """Draw at most `limit` members, equally from each group; what a small group leaves goes to the others."""
     drawn = list(groups)
     for done, index in enumerate(sorted(range(len(groups)), key=lambda index: len(groups[index]))):
-        drawn[index] = groups[index][spread(len(groups[index]), limit // (len(groups) - done))]
+        drawn[index] = groups[index][scattered(len(groups[index]), limit // (len(groups) - done))]
         limit -= len(drawn[index])
     return np.concatenate(drawn)
 
 
-def spread(total: int, limit: int) -> Places:
+def scattered(total: int, limit: int) -> Places:
     """Return at most `limit` of range(total), one from each equal stretch."""
     if total <= limit:
         return np.arange(total)

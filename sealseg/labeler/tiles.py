@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sealseg.ink.overlay import overlay
 from sealseg.ink.types import Bits, Box, Mask, Rgb, Segmentation
-from sealseg.pipeline.removing import KINDS, extract, remove
+from sealseg.pipeline.removing import CHOICES, extract, remove
 
 Tile = tuple[Box, NDArray[np.uint8]]
 
@@ -31,7 +31,7 @@ def cleaned_tiles(rgb: Rgb, found: Segmentation) -> Iterator[Tile]:
 
 
 def mark_tiles(rgb: Rgb, found: Segmentation) -> Iterator[Tile]:
-    return ((cutout.box, cutout.rgba) for cutout in extract(rgb, found, KINDS))
+    return ((cutout.box, cutout.rgba) for cutout in extract(rgb, found, CHOICES))
 
 
 def _boxes(strip: Bits, top: int) -> Iterator[Box]:

@@ -7,10 +7,11 @@ import numpy as np
 from sealseg.ink.marks import Survey
 from sealseg.ink.marks.assembling import cut, joined, mask_of
 from sealseg.ink.marks.finder import builtin_finder
-from sealseg.ink.marks.grouping import ColorMarks, ink_sample, within
+from sealseg.ink.marks.grouping import ColorMarks, ink_sample
 from sealseg.ink.marks.judging import evidence
 from sealseg.ink.marks.lessons import corrected
 from sealseg.ink.model import Model, as_rgb
+from sealseg.ink.planes import within
 from sealseg.ink.types import KINDS, Box, Mark, Rgb, Segmentation
 from sealseg.io.models import load_model
 

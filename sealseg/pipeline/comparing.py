@@ -11,7 +11,7 @@ from sealseg.errors import TrainingError
 from sealseg.ink.cascade import Settings, Summary
 from sealseg.ink.features import Matrix
 from sealseg.ink.model import Model
-from sealseg.ink.samples import Samples, spread
+from sealseg.ink.samples import Samples, scattered
 from sealseg.ink.types import Mask
 from sealseg.pipeline.labeled import LabeledPage
 from sealseg.pipeline.training import Examples
@@ -82,7 +82,7 @@ def _try(
     training, model = _timed(lambda: examples.fit(settings, described=False))
     by_table, mask = _timed(lambda: model.classify_colors(page.rgb, page.survey.paper))
     by_full_table, _ = _timed(lambda: model.classify_colors(page.rgb, page.survey.paper))
-    pixels, machines = page.samples(spread(mask.size, TIMED_PIXELS)), model.classifier.machines_
+    pixels, machines = page.samples(scattered(mask.size, TIMED_PIXELS)), model.classifier.machines_
 
     def direct(functions: list[Callable[[Matrix], Matrix]]) -> float:
         start, X = perf_counter(), model.features.of(pixels)

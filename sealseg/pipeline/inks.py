@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from sealseg.errors import InputError
 from sealseg.ink.inks import PAPER, Inks, P, Q
 from sealseg.ink.model import as_rgb
-from sealseg.ink.samples import spread
+from sealseg.ink.samples import scattered
 from sealseg.ink.types import Ink, Rgb
 from sealseg.io.labels.points import Points
 
@@ -51,7 +51,7 @@ def points_of(rgb: Rgb, inks: Inks, names: Mapping[int, Ink]) -> Points:
     points: Points = {}
     for index in [*range(len(inks.found)), PAPER]:
         places = inks.sure_places(rgb, index)
-        for place in places[spread(len(places), POINTS_PER_INK)].tolist():
+        for place in places[scattered(len(places), POINTS_PER_INK)].tolist():
             y, x = divmod(place, rgb.shape[1])
             points[x, y] = names.get(index + 1, Ink.BACKGROUND)
     return points

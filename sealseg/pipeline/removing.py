@@ -12,7 +12,7 @@ from sealseg.io.documents import Sheet, make_sheet, pdf_sheet_without
 from sealseg.io.formats import Page
 from sealseg.io.images import CLEANED_NOTE
 
-KINDS = ("seal", "line", "signature")
+CHOICES = ("seal", "line", "signature")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Cutout:
 
 
 def kind_of(mark: Mark) -> str:
-    """Return the one of KINDS that chooses this mark. A stamped line of text is content, not a seal."""
+    """Return the one of CHOICES that chooses this mark. A stamped line of text is content, not a seal."""
     return "line" if mark.shape == "line" else mark.kind
 
 
@@ -75,8 +75,8 @@ def extract(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -
 def _split(rgb: Rgb, found: Segmentation, kinds: Collection[str]) -> tuple[dict[int, Mark], list[Mark]]:
     """Return the chosen marks by their place in `found`, and the others."""
     wanted = {kinds} if isinstance(kinds, str) else set(kinds)
-    if unknown := sorted(wanted.difference(KINDS)):
-        raise InputError(f"there is no kind of mark called {unknown[0]!r}. Choose from {', '.join(KINDS)}.")
+    if unknown := sorted(wanted.difference(CHOICES)):
+        raise InputError(f"there is no kind of mark called {unknown[0]!r}. Choose from {', '.join(CHOICES)}.")
     if rgb.dtype != "uint8" or rgb.shape != (*found.mask.shape, 3):
         raise InputError(
             "the marks were found on another page. Pass the uint8 RGB array that was classified."

@@ -3,7 +3,7 @@ import pytest
 
 import sealseg
 from sealseg import Ink, InputError, TrainingError
-from sealseg.ink.samples import Samples, choose, spread
+from sealseg.ink.samples import Samples, choose, scattered
 from sealseg.io.models import encode_model
 from sealseg.svm import KERNELS, STRATEGIES
 from tests.color.drawn import PAPER, POINTS, draw_page
@@ -100,7 +100,7 @@ def test_a_huge_mask_gives_each_group_its_share():
 
 
 def test_spreading_does_not_fall_in_step_with_rows():
-    places = spread(1000 * 1000, 1000)
+    places = scattered(1000 * 1000, 1000)
     assert len(set(places)) == 1000
     assert np.histogram(places % 1000, 10)[0].min() > 70
     assert len(set(np.diff(places))) > 500  # equal steps would draw streaks across the page

@@ -5,9 +5,10 @@ import pytest
 from scipy import ndimage
 
 from sealseg import Box
-from sealseg.ink.marks.grouping import ColorMarks, coarse, connected
+from sealseg.ink.marks.grouping import ColorMarks
 from sealseg.ink.marks.network import LAYERS, Network
 from sealseg.ink.paper import Paper
+from sealseg.ink.planes import coarse, connected
 
 
 @pytest.mark.parametrize("name", ["down2", "down4", "wider32", "opinions"])

@@ -7,50 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sealseg.ink.planes import coarse, fine
 from sealseg.ink.types import KINDS, Bits, Box, Kind, Mark, Mask, Rgb, Shape
 
 CELLS = 100  # along the page's longer side; ink with no empty cell between is one group
 MIN_CELLS = 4  # a smaller group is a speck
-
-
-def coarse(bits: Bits, cell: int) -> Bits:
-    """Tell which cells of `cell` x `cell` pixels hold a set pixel."""
-    height, width = bits.shape
-    rows = np.zeros((-(-height // cell), width), bool)
-    for offset in range(cell):
-        part = bits[offset::cell]
-        rows[: len(part)] |= part
-    return np.logical_or.reduceat(rows, range(0, width, cell), axis=1)
-
-
-def fine(cells: Bits, cell: int, shape: tuple[int, ...]) -> Bits:
-    """Give each pixel its cell's value."""
-    return cells.repeat(cell, axis=1).repeat(cell, axis=0)[: shape[0], : shape[1]]
-
-
-def within(box: Box, shape: tuple[int, ...]) -> Bits:
-    """Set the pixels of a box."""
-    bits = np.zeros(shape[:2], bool)
-    bits[(box & Box.whole(bits)).slices] = True
-    return bits
-
-
-def spread(bits: Bits, steps: int = 1) -> Bits:
-    """Set the eight neighbors of every set pixel, so many times."""
-    grown = bits.copy()
-    for lines in (grown, grown.T) * steps:
-        before = lines.copy()
-        lines[1:] |= before[:-1]
-        lines[:-1] |= before[1:]
-    return grown
-
-
-def connected(bits: Bits, seeds: Bits) -> Bits:
-    """Return the set pixels that a path of set pixels joins to a seed. SciPy would take longer to import."""
-    reached = seeds & bits
-    while ((further := spread(reached) & bits) != reached).any():
-        reached = further
-    return reached
 
 
 def groups(bits: Bits) -> Iterator[tuple[Box, Bits]]:

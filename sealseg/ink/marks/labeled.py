@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sealseg.ink.marks.grouping import coarse, connected, spread
 from sealseg.ink.marks.network import darkness
 from sealseg.ink.marks.survey import Survey
+from sealseg.ink.planes import coarse, connected, spread
 from sealseg.ink.samples import Places
 from sealseg.ink.types import KINDS, Bits, Box, Color, Ink, Mark, Mask
 

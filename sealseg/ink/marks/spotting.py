@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from sealseg.ink.marks.grouping import connected, spread, within
 from sealseg.ink.marks.network import CELL, INKED, Network
 from sealseg.ink.marks.views import Spot, View
 from sealseg.ink.paper import Paper
+from sealseg.ink.planes import connected, spread, within
 from sealseg.ink.types import KINDS, Box, Floats
 
 # Every page is glanced at with this many pixels, about 95 dpi for A4, so its size and DPI tag do not matter.

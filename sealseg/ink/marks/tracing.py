@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from sealseg.ink.marks.grouping import coarse, connected, fine, mark_of, spread, within
+from sealseg.ink.marks.grouping import mark_of
 from sealseg.ink.marks.network import SHAPES, Network, chance
 from sealseg.ink.marks.spotting import Place
 from sealseg.ink.marks.views import Spot, View, distinct, reduced
 from sealseg.ink.paper import Paper
+from sealseg.ink.planes import coarse, connected, fine, spread, within
 from sealseg.ink.types import KINDS, Bits, Box, Floats, Kind, Mark, Rgb, Shape
 
 BLOCK = 6  # pixels of the close look: under a millimeter. Ink is shared out block by block.
