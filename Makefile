@@ -31,6 +31,7 @@ model: .venv/training.installed
 
 samples: .venv/plain.installed
 	$(BIN)/python -m training.samples
+	$(BIN)/python -m training.pictures
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -58,7 +58,7 @@ def test_color_marks_are_groups_without_specks():
 def test_paper_follows_the_light_and_ignores_ink():
     paper = np.broadcast_to(np.linspace(150, 250, 800)[:, None] * (1, 1, 0.9), (600, 800, 3)).astype(np.uint8)
     page = paper.copy()
-    page[::5], page[300:350, 300:350] = 20, (200, 30, 30)
+    page[::5], page[300:350, 300:350] = 20, (160, 30, 30)
     inner = Box(60, 0, 740, 600)
     assert np.abs(Paper.of(page).under(inner).astype(int) - paper[inner.slices]).max() <= 6
 
