@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sealseg.ink.marks.hues import like
 from sealseg.ink.marks.network import darkness
 from sealseg.ink.marks.survey import Survey
 from sealseg.ink.planes import coarse, connected, spread
@@ -81,14 +82,9 @@ def _missed(survey: Survey, labels: Mask, x: Places, y: Places) -> tuple[Box, Co
 
 
 def colored_like(survey: Survey, box: Box, color: Color) -> Bits:
-    """Return the pixels of a box that have an ink's hue, and a fair part of its strength."""
+    """Return the pixels of a box that look like an ink of this color."""
     paper = survey.paper.under(box)
-    wanted = 1 - np.array(color, np.float32) / np.maximum(paper[box.height // 2, box.width // 2], 1)
-    strength = float(np.linalg.norm(wanted))
-    if strength < 0.15:
+    ink = 1 - np.array(color, np.float32) / np.maximum(paper[box.height // 2, box.width // 2], 96)
+    if ink.max() < 0.12:  # the paper's own grain
         return np.zeros((box.height, box.width), bool)
-    pixels = darkness(survey.rgb[box.slices], paper)[: box.height, : box.width]
-    along = pixels @ (wanted / strength)
-    return np.asarray(
-        (along > 0.4 * strength) & (along**2 > 0.975 * np.einsum("yxc,yxc->yx", pixels, pixels))
-    )
+    return like(darkness(survey.rgb[box.slices], paper)[: box.height, : box.width], ink)

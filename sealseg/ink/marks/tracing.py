@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from sealseg.ink.marks.grouping import mark_of
+from sealseg.ink.marks.hues import colored_ink, like, near_hue
 from sealseg.ink.marks.network import SHAPES, Network, chance
 from sealseg.ink.marks.spotting import Place
 from sealseg.ink.marks.views import Spot, View, distinct, reduced
@@ -21,7 +22,6 @@ FRAMED = ("round", "oval", "rectangle")
 REACH: dict[Shape | None, int] = {None: 1, "line": 2, "text": 3}
 SURE = 0.45  # a spot this strong is a mark of its own, even where another's ink runs into it
 SPECK = 15  # pixels of the close look
-COLORED = 0.09  # how far from gray an ink is whose hue outlasts JPEG and the cast of black print
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,7 @@ def trace(rgb: Rgb, paper: Paper, network: Network, place: Place) -> Iterator[Ca
             part = Box.around(blocks)
             window = part.scaled(BLOCK) & Box.whole(own)
             levels = own[window.slices] * fine(blocks[part.slices], BLOCK, (window.height, window.width))
-            darkness = view.darkness[window.slices]
-            if kind == "seal":
-                levels = _without_print(levels, darkness)
+            levels = _mended(kind, levels, window, view.darkness, chances)
             traced, area = levels > 0.5, view.to_page(window)
             if np.count_nonzero(traced) < SPECK or not area.area:
                 continue
@@ -61,9 +59,9 @@ def trace(rgb: Rgb, paper: Paper, network: Network, place: Place) -> Iterator[Ca
                     glance=_strength(place.spots, mark),
                     close=_strength(seen_close, mark),
                     fit=mark.box.likeness(spot.box),
-                    sureness=float(levels[traced].mean()),
+                    sureness=float(own[window.slices][traced].mean()),
                     rivalry=float(rival[window.slices][traced].mean()),
-                    darkness=darkness[traced].mean(axis=0),
+                    darkness=view.darkness[window.slices][traced].mean(axis=0),
                     size=math.sqrt(mark.box.area) * place.glance_zoom,
                 )
 
@@ -110,14 +108,19 @@ def _outline(box: Box, shape: Shape | None, grid: tuple[int, ...], slack: float)
     return np.asarray(distance < across * (0.5 + slack))
 
 
-def _without_print(chances: Floats, darkness: Floats) -> Floats:
-    """Drop what is far from any of a colored seal's hue. Print hides the hue, but close by it shows."""
-    inked = darkness[chances > 0.5]
-    tint = inked.sum(axis=0) / max(len(inked), 1)
-    tint -= tint.mean()
-    if np.linalg.norm(tint) < COLORED:
-        return chances
-    return chances * spread(darkness @ tint > 0.4 * (tint @ tint), 2)
+def _mended(kind: Kind, levels: Floats, window: Box, darkness: Floats, chances: Floats) -> Floats:
+    """Fill a colored mark's gaps by its hue, and take the print out of a seal."""
+    ink = colored_ink(darkness[window.slices], levels > 0.5)
+    if ink is None:
+        return levels
+    around = window.grown(6 * BLOCK) & Box.whole(chances[0])
+    unclaimed = like(darkness[around.slices], ink) & ~spread(chances[:, *around.slices].max(axis=0) > 0.5)
+    gaps = unclaimed[window.inside(around).slices]
+    beside = np.count_nonzero(unclaimed) - np.count_nonzero(gaps)
+    if beside < 0.03 * levels.sum():  # or else this is the color of some print too
+        edges = like(darkness[window.slices], ink) & spread(gaps)
+        levels = np.maximum(levels, np.float32(0.6) * edges)
+    return levels * near_hue(darkness[window.slices], ink) if kind == "seal" else levels
 
 
 def _strength(spots: Iterable[Spot], mark: Mark) -> float:
