@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sealseg.io.pages import Page, read_pages
     from sealseg.pipeline.classifying import classify
     from sealseg.pipeline.flattening import flatten
-    from sealseg.pipeline.removing import extract, remove
+    from sealseg.pipeline.removing import clean, extract, remove
     from sealseg.pipeline.training import train
 
 # Names load on first use, so that a command pays only for the modules that it needs.
@@ -29,14 +29,14 @@ _HOMES = {
     "io.pages": ("Page", "read_pages"),
     "pipeline.classifying": ("classify",),
     "pipeline.flattening": ("flatten",),
-    "pipeline.removing": ("extract", "remove"),
+    "pipeline.removing": ("clean", "extract", "remove"),
     "pipeline.training": ("train",),
 }
 
 __all__ = [
     "Box", "Ink", "InputError", "Mark", "Model", "OutputError", "Page", "SealsegError", "Segmentation",
-    "TrainingError", "classify", "extract", "flatten", "load_model", "read_pages", "remove", "save_model",
-    "svm", "train",
+    "TrainingError", "classify", "clean", "extract", "flatten", "load_model", "read_pages", "remove",
+    "save_model", "svm", "train",
 ]  # fmt: skip
 
 
