@@ -10,7 +10,7 @@ COLORED = 0.09  # how far from gray an ink is whose hue outlasts JPEG and the ca
 
 def colored_ink(darkness: Floats, traced: Bits) -> Floats | None:
     """Return the mean darkness of some ink's R, G and B, unless it is black or gray."""
-    ink: Floats = darkness[traced].sum(axis=0) / np.float32(max(np.count_nonzero(traced), 1))
+    ink: Floats = darkness[traced].sum(axis=0) / max(int(traced.sum()), 1)
     return ink if np.linalg.norm(ink - ink.mean()) > COLORED else None
 
 
