@@ -1,5 +1,6 @@
 """Calls spread over a `concurrent.futures` Executor, with results in order and crashes contained."""
 
+import ctypes
 import logging
 import os
 import pickle
@@ -9,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib import import_module
 from multiprocessing import parent_process
@@ -25,6 +26,7 @@ Answer = TypeVar("Answer")
 
 AHEAD = 4  # calls under way for each worker: enough that one slow page idles nobody, and no more in memory
 CONNECT_SECONDS = 10
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 class Workers:
@@ -109,7 +111,16 @@ def _unpack(parcel: bytes) -> Any:
     # There is a worker for each core, so more threads would only compete.
     threadpool_limits(1)
     table.THREADS = 1
+    _reuse_memory()
     return function
+
+
+def _reuse_memory() -> None:
+    """Let glibc keep freed arrays for the next page. Dask has it hand them back, which is slow."""
+    with suppress(OSError, AttributeError, TypeError):  # another C library
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_TRIM_THRESHOLD, 256 << 20)
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)  # the most that it allows
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from sealseg.ink.types import Mask, Rgb
 Codes = NDArray[np.int64]  # R + 256 G + 65536 B
 
 UNKNOWN = 255
-BAND = 1 << 16  # pixels looked up at a time: their bytes and codes fit a 1 MB cache
+BAND = 1 << 17  # pixels looked up at a time: few enough to stay in the cache, enough to spare the GIL
 BACKLOG = 1 << 15  # unknown pixels that wait for one call of the SVMs, whose fixed cost is then small
 THREADS = min(os.cpu_count() or 1, 4)  # numpy's loops release the GIL; more would only wait for memory
 BANDS_PER_THREAD = 8  # fewer do not pay for starting one
