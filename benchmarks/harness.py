@@ -92,7 +92,8 @@ def row(work: str, ours: str, peer: str = "", verdict: str = "") -> None:
 
 def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> None:
     """Report two times, where ours should be `target` times faster."""
-    verdict = f"{theirs / ours:.{2 if target < 2 else 1}f}x as fast (target {target:g}x{_missed(theirs / ours < target)})"
+    ratio = theirs / ours
+    verdict = f"{ratio:.{2 if ratio < 10 else 0}f}x as fast (target {target:g}x{_missed(ratio < target)})"
     row(work, duration(ours), f"{peer}: {duration(theirs)}", verdict)
 
 
