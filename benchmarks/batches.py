@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from unittest import mock
 
 from distributed import LocalCluster
 from PIL import Image
@@ -17,6 +18,7 @@ SMALL = (248, 351)  # pages for the memory runs, in which only their number matt
 FLAT = 1.1
 
 
+@mock.patch.dict(os.environ)  # Dask leaves settings behind that would slow the later benchmarks
 def run(bench: Bench) -> None:
     os.environ["XDG_CACHE_HOME"] = str(bench.work / "cache")
     pages = [Image.fromarray(bench.page(index)) for index in range(DIFFERENT_PAGES)]
