@@ -17,7 +17,7 @@ from sealseg.svm.solver import Problem, failure, solve, z_order
 
 log = logging.getLogger(__name__)
 
-FACTOR_ERROR = 2e-2  # a cautious guess at what a factor of K adds to a decision value; measured, under 1e-3
+FACTOR_ERROR = 1e-2  # a cautious guess at what a factor of K adds to a decision value; measured, up to 3e-3
 MANY = 20_000  # samples; for fewer, a more exact factor costs little
 LANDMARKS = 300  # samples on which an indefinite kernel is examined and mended
 MAX_DENSE = 6000  # samples in a least-squares system that has no small factor: 300 MB
