@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from sealseg.ink.marks.hues import like
-from sealseg.ink.marks.network import darkness
+from sealseg.ink.marks.network import DARKEST_PAPER, darkness
 from sealseg.ink.marks.survey import Survey
-from sealseg.ink.planes import coarse, connected, spread
+from sealseg.ink.planes import coarse, connected, spread, within
 from sealseg.ink.samples import Places
 from sealseg.ink.types import KINDS, Bits, Box, Color, Ink, Mark, Mask
 
@@ -33,18 +33,19 @@ def labeled_marks(survey: Survey, labels: Mask) -> Iterator[tuple[Ink, Box, Colo
         yield ink, mark.box, mark.color
     for ink in KINDS.values():
         y, x = np.divmod(places[classes & ink > 0], labels.shape[1])
-        found = [mark.box for mark, verdict in verdicts if verdict == ink]
-        for attempt in range(len(found) + MAX_MISSED):
-            if not len(x):
+        for mark, verdict in verdicts:
+            if verdict == ink:
+                x, y = _outside(mark.box.grown(max(labels.shape) // BLOCKS + 1), x, y)
+        for _ in range(MAX_MISSED):
+            if not len(x) or not (missed := _missed(survey, labels, x, y)):
                 break
-            if attempt < len(found):
-                box = found[attempt].grown(max(labels.shape) // BLOCKS + 1)
-            else:
-                box, color = _missed(survey, labels, x, y)
-                if color:
-                    yield ink, box, color
-            outside = (x < box.x0) | (x >= box.x1) | (y < box.y0) | (y >= box.y1)
-            x, y = x[outside], y[outside]
+            yield ink, *missed
+            x, y = _outside(missed[0], x, y)
+
+
+def _outside(box: Box, x: Places, y: Places) -> tuple[Places, Places]:
+    outside = (x < box.x0) | (x >= box.x1) | (y < box.y0) | (y >= box.y1)
+    return x[outside], y[outside]
 
 
 def _verdict(mark: Mark, labels: Mask) -> Ink | None:
@@ -64,17 +65,16 @@ def _verdict(mark: Mark, labels: Mask) -> Ink | None:
     return Ink.BACKGROUND if votes[Ink.BACKGROUND] > votes[other] and not (around == own).any() else None
 
 
-def _missed(survey: Survey, labels: Mask, x: Places, y: Places) -> tuple[Box, Color | None]:
-    """Return the box and color of the ink at the darkest of some labeled pixels. Bare paper has no color."""
+def _missed(survey: Survey, labels: Mask, x: Places, y: Places) -> tuple[Box, Color] | None:
+    """Return the box and color of the ink at the darkest of some labeled pixels, unless it is paper."""
     darkest = np.argmin(survey.rgb[y, x].sum(axis=1))
     click = Box(0, 0, 1, 1).moved(int(x[darkest]), int(y[darkest]))
     red, green, blue = survey.rgb[click.y0, click.x0].tolist()
     window = click.grown(round(REACH * max(labels.shape))) & Box.whole(labels)
     ink = colored_like(survey, window, (red, green, blue)) & (labels[window.slices] > 0)
-    seed = np.zeros_like(ink)
-    seed[click.inside(window).slices] = True
+    seed = within(click.inside(window), ink.shape)
     if not (ink & seed).any():
-        return Box.whole(labels), None
+        return None
     block = max(labels.shape) // BLOCKS + 1
     inked = coarse(ink, block)
     part = Box.around(inked & connected(spread(inked), coarse(seed, block))).scaled(block) & Box.whole(ink)
@@ -84,7 +84,7 @@ def _missed(survey: Survey, labels: Mask, x: Places, y: Places) -> tuple[Box, Co
 def colored_like(survey: Survey, box: Box, color: Color) -> Bits:
     """Return the pixels of a box that look like an ink of this color."""
     paper = survey.paper.under(box)
-    ink = 1 - np.array(color, np.float32) / np.maximum(paper[box.height // 2, box.width // 2], 96)
+    ink = 1 - np.array(color, np.float32) / np.maximum(paper[box.height // 2, box.width // 2], DARKEST_PAPER)
     if ink.max() < 0.12:  # the paper's own grain
         return np.zeros((box.height, box.width), bool)
     return like(darkness(survey.rgb[box.slices], paper)[: box.height, : box.width], ink)

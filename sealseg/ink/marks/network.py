@@ -17,6 +17,7 @@ from sealseg.ink.types import Floats, Rgb, Shape
 CELL = 8  # pixels between two of the network's opinions about marks
 MULTIPLE = 32  # a picture's sides are padded to this, its coarsest stride
 OFFSET_CELLS = 4  # the unit in which a cell gives the way to its mark's center
+DARKEST_PAPER = 96  # a darker ground is a desk or a photo
 SHAPES: tuple[Shape, ...] = get_args(Shape)
 # The channels of a cell's opinion. Pairs run seal, signature; a box is dx, dy, log width, log height.
 CENTERS, INKED, BOXES, SHAPE_VOTES = slice(0, 2), slice(2, 4), slice(4, 12), slice(12, 17)
@@ -142,7 +143,7 @@ def darkness(rgb: Rgb, paper: Rgb) -> Floats:
     """Return the network's input: 0 on bare paper and 1 on black, padded with paper."""
     height, width = rgb.shape[:2]
     padded = np.zeros((height + -height % MULTIPLE, width + -width % MULTIPLE, 3), np.float32)
-    light = np.divide(rgb, np.maximum(paper, 96), dtype=np.float32)  # a darker ground is a desk or a photo
+    light = np.divide(rgb, np.maximum(paper, DARKEST_PAPER), dtype=np.float32)
     np.subtract(1, np.minimum(light, 1.1, out=light), out=padded[:height, :width])
     return padded
 

@@ -114,12 +114,12 @@ def _mended(kind: Kind, levels: Floats, window: Box, darkness: Floats, chances: 
     if ink is None:
         return levels
     around = window.grown(6 * BLOCK) & Box.whole(chances[0])
-    unclaimed = like(darkness[around.slices], ink) & ~spread(chances[:, *around.slices].max(axis=0) > 0.5)
-    gaps = unclaimed[window.inside(around).slices]
+    alike, own = like(darkness[around.slices], ink), window.inside(around).slices
+    unclaimed = alike & ~spread(chances[:, *around.slices].max(axis=0) > 0.5)
+    gaps = unclaimed[own]
     beside = np.count_nonzero(unclaimed) - np.count_nonzero(gaps)
     if beside < 0.03 * levels.sum():  # or else this is the color of some print too
-        edges = like(darkness[window.slices], ink) & spread(gaps)
-        levels = np.maximum(levels, np.float32(0.6) * edges)
+        levels = np.maximum(levels, np.float32(0.6) * (alike[own] & spread(gaps)))
     return levels * near_hue(darkness[window.slices], ink) if kind == "seal" else levels
 
 
