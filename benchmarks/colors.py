@@ -11,13 +11,13 @@ from sklearn.svm import SVC
 import sealseg
 from benchmarks import harness
 from benchmarks.harness import SEALSEG, Bench, duration, faster, row, seconds, within
-from sealseg.ink.cascade import Settings
-from sealseg.ink.model import Model
-from sealseg.ink.samples import Samples
-from sealseg.ink.types import Rgb
+from sealseg.color.cascade import Settings
+from sealseg.color.samples import Samples
+from sealseg.model import Model
 from sealseg.pipeline.labeled import LabeledPage
 from sealseg.pipeline.training import fit
 from sealseg.svm import KERNELS, STRATEGIES
+from sealseg.types import Rgb
 
 POINTS = 20
 WARM_UP, TIMED = 10, 5  # pages; each timed one is new to the table, and brings its own new colors

@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 import sealseg
 from benchmarks import harness
 from benchmarks.harness import SEALSEG, Bench, faster, peak_megabytes, row, seconds, within
-from sealseg.ink.types import Floats, Rgb
+from sealseg.types import Floats, Rgb
 
 
 def run(bench: Bench) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from sealseg.ink.types import Mask, Rgb
+from sealseg.types import Mask, Rgb
 
 A4 = (2480, 3508)  # at 300 dpi
 SEALSEG = str(Path(sys.executable).with_name("sealseg"))

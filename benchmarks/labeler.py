@@ -5,10 +5,10 @@ from statistics import median
 import numpy as np
 
 from benchmarks.harness import A4, Bench, row, within
-from sealseg.ink.types import Ink
 from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
 from sealseg.pipeline.labeled import LabeledPage
+from sealseg.types import Ink
 from tests.labeler.browser import CHROMIUM, labeling, on_screen, settle
 
 POINTS, STROKES = 20, 9

@@ -10,9 +10,9 @@ from PIL import Image
 
 import sealseg
 from benchmarks.harness import SEALSEG, Bench, duration, faster, peak_megabytes, row, seconds
-from sealseg.ink.erase import erase, ink_in
-from sealseg.ink.types import Box, Rgb
 from sealseg.pipeline.removing import kind_of
+from sealseg.separate.erase import erase, ink_in
+from sealseg.types import Box, Rgb
 
 
 def run(bench: Bench) -> None:

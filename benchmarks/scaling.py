@@ -11,8 +11,8 @@ from PIL import Image
 import sealseg
 from benchmarks.harness import A4, SEALSEG, Bench, duration, peak_megabytes, row, seconds, within
 from benchmarks.harness import run as run_command
-from sealseg.ink.types import Rgb
 from sealseg.pipeline.inks import find_inks
+from sealseg.types import Rgb
 
 SMALL, LARGE = (1568, 2218), (4960, 7016)  # A4 at 190 and at 600 dpi: ten times the pixels
 MAX_GROWTH, MAX_BYTES_A_PIXEL, MAX_HARD = 12, 16, 5

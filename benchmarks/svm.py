@@ -10,12 +10,12 @@ from sklearn import svm as libsvm
 
 from benchmarks import harness
 from benchmarks.harness import SEALSEG, Bench, duration, faster, row, seconds, within
-from sealseg.ink.flatten import divide, fit_paper
-from sealseg.ink.paper import Paper
-from sealseg.ink.samples import scattered
-from sealseg.ink.types import Ink
+from sealseg.color.samples import scattered
+from sealseg.imaging.illumination import divide, fit_paper
+from sealseg.imaging.paper import Paper
 from sealseg.svm import SVC, SVR, DataDescription, SupportVectorClustering
 from sealseg.svm.description import SKIN
+from sealseg.types import Ink
 
 PAGES, PIXELS, SAMPLES, COLORS = 10, 100_000, 20_000, 5000
 SAME = 0.005  # in decision values; LIBSVM itself stops when it is within about 0.001

@@ -12,19 +12,19 @@ from sealseg.errors import InputError, OutputError, SealsegError, TrainingError
 
 if TYPE_CHECKING:
     from sealseg import svm
-    from sealseg.ink.model import Model
-    from sealseg.ink.types import Box, Ink, Mark, Segmentation
     from sealseg.io.models import load_model, save_model
     from sealseg.io.pages import Page, read_pages
+    from sealseg.model import Model
     from sealseg.pipeline.classifying import classify
     from sealseg.pipeline.flattening import flatten
     from sealseg.pipeline.removing import clean, extract, remove
     from sealseg.pipeline.training import train
+    from sealseg.types import Box, Ink, Mark, Segmentation
 
 # Names load on first use, so that a command pays only for the modules that it needs.
 _HOMES = {
-    "ink.model": ("Model",),
-    "ink.types": ("Box", "Ink", "Mark", "Segmentation"),
+    "model": ("Model",),
+    "types": ("Box", "Ink", "Mark", "Segmentation"),
     "io.models": ("load_model", "save_model"),
     "io.pages": ("Page", "read_pages"),
     "pipeline.classifying": ("classify",),

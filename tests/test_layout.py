@@ -1,23 +1,56 @@
 import ast
 import subprocess
 import sys
+from importlib.util import resolve_name
 from pathlib import Path
+
+import pytest
 
 import sealseg
 
 PACKAGE = Path(sealseg.__file__).parent
-LAYERS = ["errors", "svm", "ink", "io", "pipeline", "plots", "batch", "labeler", "cli"]
+LAYERS = [
+    "errors", "types", "svm", "imaging", "color", "detect", "model", "separate", "recognize",
+    "io", "report", "pipeline", "batch", "labeler", "cli",
+]  # fmt: skip
+
+
+def layers_imported(source, package):
+    """Return the layers that some code names, in a statement or in a string for `import_module`."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names += [f"{module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            names.append(node.value)
+    return {name.split(".")[1] for name in names if name.startswith("sealseg.")} & set(LAYERS)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import sealseg.cli.train",
+        "from sealseg import cli",
+        "from sealseg.cli import main",
+        "from ..cli import main",
+        "from .. import cli",
+        "def late():\n    import_module(f'sealseg.cli.{name}')",
+    ],
+)
+def test_every_form_of_import_is_seen(source):
+    assert layers_imported(source, "sealseg.io") == {"cli"}
 
 
 def test_imports_point_one_way():
     upward = []
     for file in PACKAGE.rglob("*.py"):
-        layer = file.relative_to(PACKAGE).with_suffix("").parts[0]
-        for node in ast.walk(ast.parse(file.read_text("utf-8"))) if layer in LAYERS else ():
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("sealseg."):
-                upward += [(file, node.module)] * (
-                    LAYERS.index(node.module.split(".")[1]) > LAYERS.index(layer)
-                )
+        parts = file.relative_to(PACKAGE).with_suffix("").parts
+        if not parts[0].startswith("__"):
+            imported = layers_imported(file.read_text("utf-8"), ".".join(["sealseg", *parts[:-1]]))
+            upward += [(parts, name) for name in imported if LAYERS.index(name) > LAYERS.index(parts[0])]
     assert not upward
 
 

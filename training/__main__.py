@@ -12,10 +12,10 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sealseg.ink.marks.finder import FILE
-from sealseg.ink.marks.network import Network
-from sealseg.ink.types import KINDS
+from sealseg.detect.finder import FILE
+from sealseg.detect.network import Network
 from sealseg.io.models import BUILTIN, save_model
+from sealseg.types import INKS
 from training.judges import cases, fit_cascade, fit_judge
 
 FIRST_UNSEEN = 1_000_000  # the judges' pages are new to the network
@@ -53,7 +53,7 @@ def main(scenes: int, steps: int, pages: int) -> None:
             for page in pool.map(find, range(FIRST_UNSEEN, FIRST_UNSEEN + pages), chunksize=20)
             for case in page
         ]
-    judges = {kind: fit_judge(kind, found) for kind in KINDS}
+    judges = {kind: fit_judge(kind, found) for kind in INKS}
     text = json.dumps({kind: (judge.machine.to_json(), judge.calibration) for kind, judge in judges.items()})
     np.savez(target, judges=np.frombuffer(text.encode(), np.uint8), **weights)
 

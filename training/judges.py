@@ -4,17 +4,17 @@ import logging
 
 import numpy as np
 
-from sealseg.ink.cascade import Settings
-from sealseg.ink.marks import Survey
-from sealseg.ink.marks.judging import Judge, evidence
-from sealseg.ink.marks.network import Network
-from sealseg.ink.model import Model
-from sealseg.ink.samples import Samples
-from sealseg.ink.types import KINDS, Kind
+from sealseg.color.cascade import Settings
+from sealseg.color.samples import Samples
+from sealseg.detect import Survey
+from sealseg.detect.judging import Judge, evidence
+from sealseg.detect.network import Network
+from sealseg.model import Model
 from sealseg.pipeline.classifying import agreement
 from sealseg.pipeline.labeled import LabeledPage
 from sealseg.pipeline.training import Examples
 from sealseg.svm import SVC, Platt
+from sealseg.types import INKS, Kind
 from training.generator.scenes import scene
 from training.samples import invoice
 
@@ -39,10 +39,8 @@ def cases(seed: int, network: Network, cascade: Model) -> list[Case]:
     survey, found = Survey(rgb), []
     for candidate in survey.candidates_of(network):
         mark = candidate.mark
-        purity = np.mean(sheet.mask[mark.box.slices][mark.ink] & KINDS[mark.kind] > 0)
-        likeness = max(
-            (true.box.likeness(mark.box) for true in sheet.marks if true.kind == mark.kind), default=0
-        )
+        purity = np.mean(sheet.mask[mark.box.slices][mark.ink] & INKS[mark.kind] > 0)
+        likeness = max((true.box.iou(mark.box) for true in sheet.marks if true.kind == mark.kind), default=0)
         whole = mark.kind == "signature" or likeness > 0.3  # a part of some handwriting is handwriting too
         features = evidence(candidate, agreement(mark, survey, cascade))
         found.append((mark.kind, features, bool(purity > 0.4 and whole)))

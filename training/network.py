@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sealseg.ink.marks.network import (
+from sealseg.detect.network import (
     BOXES,
     CELL,
     CENTERS,
@@ -23,8 +23,8 @@ from sealseg.ink.marks.network import (
     Wiring,
     darkness,
 )
-from sealseg.ink.paper import Paper
-from sealseg.ink.types import KINDS, Box, Floats
+from sealseg.imaging.paper import Paper
+from sealseg.types import INKS, Box, Floats
 from training.generator.chance import Dice
 from training.generator.scenes import Truth, scene
 
@@ -105,7 +105,7 @@ def tile(dice: Dice, source: Example) -> tuple[Floats, ...]:
         )
     window, turns = Box(x, y, x + TILE, y + TILE), dice.choice([0, 0, 0, 0, 0, 0, 0, 1, 2, 3])
     layers = np.rot90(source.layers[window.slices], turns)
-    ink = np.stack([layers[..., 3] & bit > 0 for bit in KINDS.values()])
+    ink = np.stack([layers[..., 3] & bit > 0 for bit in INKS.values()])
     picture = (layers[..., :3] * np.float32(1 / 200) - np.float32(0.1)) * np.float32(dice.uniform(0.8, 1.15))
     picture = picture @ (np.eye(3, dtype=np.float32) + dice.normals(3, 3) * np.float32(0.035))
 
@@ -118,7 +118,7 @@ def tile(dice: Dice, source: Example) -> tuple[Floats, ...]:
     weights, counted = np.zeros((2, cells, cells)), np.ones((2, cells, cells))
     rows, columns = np.mgrid[:cells, :cells] + 0.5
     for mark in source.marks:
-        box, kind = (mark.box & window).inside(window), list(KINDS).index(mark.kind)
+        box, kind = (mark.box & window).inside(window), list(INKS).index(mark.kind)
         for _ in range(turns):
             box = Box(box.y0, TILE - box.x1, box.y1, TILE - box.x0)
         if not ink[kind][box.slices].any():

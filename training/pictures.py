@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 import sealseg
-from sealseg.ink.overlay import overlay
+from sealseg.report.overlay import overlay
 from training.samples import FOLDER
 
 IMAGES = FOLDER.parent / "docs" / "images"

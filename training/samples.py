@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 from scipy.ndimage import binary_dilation, binary_erosion
 
-from sealseg.ink.types import Color, Ink, Mask, Rgb
 from sealseg.io.images import write_mask
+from sealseg.types import Color, Ink, Mask, Rgb
 from training.generator import dies, handwriting
 from training.generator.chance import Dice, hsv
 from training.generator.lettering import Face, put

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from sealseg.batch.tasks import Result
 from sealseg.errors import InputError
-from sealseg.ink.model import Model
-from sealseg.ink.overlay import paint
-from sealseg.ink.types import Box, Mark, Segmentation
 from sealseg.io.formats import Page
 from sealseg.io.images import CLEANED_NOTE, write_mask, write_picture
 from sealseg.io.models import encode_model, load_model
-from sealseg.io.reports import MarkFields, fields_of, noun_of
+from sealseg.model import Model
 from sealseg.pipeline.classifying import classify
+from sealseg.report.lines import MarkFields, fields_of, noun_of
+from sealseg.report.overlay import paint
+from sealseg.types import Box, Mark, Segmentation
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +38,7 @@ class Search:
 
     def report(self, page: Page, marks: Sequence[Mark], result: Result) -> list[MarkFields]:
         if self.thumbnails:
-            from sealseg.io.review import thumbnails
+            from sealseg.report.html import thumbnails
 
             result.report.thumbnails = thumbnails(page.rgb, [mark.box for mark in marks])
         result.report.marks = [fields_of(mark) for mark in marks]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sealseg.batch.tasks import Result, Task, version_of
-from sealseg.io.reports import PageReport
+from sealseg.report.lines import PageReport
 
 log = logging.getLogger(__name__)
 

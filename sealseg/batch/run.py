@@ -14,7 +14,7 @@ from sealseg.batch.tasks import BatchError, Job, Result, Task, look_into, open_t
 from sealseg.errors import InputError, OutputError
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, PageChoice
 from sealseg.io.outputs import is_stream
-from sealseg.io.reports import PageReport
+from sealseg.report.lines import PageReport
 
 if TYPE_CHECKING:
     from sealseg.batch.journal import Journal

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, BinaryIO
 from sealseg.batch.inputs import Input
 from sealseg.batch.targets import Role, Target
 from sealseg.errors import SealsegError
-from sealseg.ink.types import Rgb
 from sealseg.io.images import write_picture
 from sealseg.io.outputs import STDIO, make_folder, open_output
 from sealseg.io.pages import Page, open_pages
-from sealseg.io.reports import PageReport
+from sealseg.report.lines import PageReport
+from sealseg.types import Rgb
 
 if TYPE_CHECKING:
     from sealseg.io.documents import Sheet

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from sealseg.batch.tasks import BatchError, Result
-from sealseg.ink import table
+from sealseg.color import table
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

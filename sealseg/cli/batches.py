@@ -17,10 +17,10 @@ from sealseg.batch.tasks import Job
 from sealseg.cli import Status
 from sealseg.cli.options import PATH, Words, check_stdout, json_option, name_model, pages_option
 from sealseg.cli.progress import Bar, Tally
-from sealseg.ink.types import Box
 from sealseg.io.formats import FORMATS, PageChoice
 from sealseg.io.models import load_model
 from sealseg.io.outputs import STDIO, is_stream, print_output
+from sealseg.types import Box
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -145,7 +145,7 @@ class Request:
                 job, inputs, outputs, self.pages, self.jobs or _cores(), self.scheduler, self.resume
             )
             if self.report:
-                from sealseg.io.review import open_review
+                from sealseg.report.html import open_review
 
                 review = stack.enter_context(open_review(self.report, str(model)))
             bar = stack.enter_context(closing(Bar()))

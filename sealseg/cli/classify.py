@@ -7,7 +7,7 @@ import click
 from sealseg.batch.jobs import Classify
 from sealseg.cli.batches import Request, batch_options, report_option
 from sealseg.cli.options import PATH, Words, model_option, region_option
-from sealseg.ink.types import Box
+from sealseg.types import Box
 
 
 @click.command()

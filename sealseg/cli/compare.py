@@ -8,8 +8,8 @@ import click
 
 from sealseg.cli.options import Words, pages_option
 from sealseg.cli.train import Command, check_labels, images_argument, labels_option, rgb_option
+from sealseg.color.cascade import Settings
 from sealseg.errors import TrainingError
-from sealseg.ink.cascade import Settings
 from sealseg.io.formats import PageChoice
 from sealseg.pipeline import comparing
 from sealseg.pipeline.comparing import Trial

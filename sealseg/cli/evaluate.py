@@ -10,7 +10,6 @@ import click
 
 from sealseg.cli.options import PATH, check_stdout, choose_model, json_option, model_option, pages_option
 from sealseg.cli.train import check_labels, images_argument, labels_option
-from sealseg.ink.types import KINDS, Kind
 from sealseg.io.formats import FORMATS, PageChoice
 from sealseg.io.images import save_picture
 from sealseg.io.labels import protect_labels
@@ -18,6 +17,7 @@ from sealseg.io.outputs import STDIO, make_folder
 from sealseg.pipeline.classifying import classify
 from sealseg.pipeline.evaluating import Score, draw_errors, score
 from sealseg.pipeline.labeled import LabeledPage, image_paths, labeled_pages
+from sealseg.types import INKS, Kind
 
 log = logging.getLogger(__name__)
 
@@ -59,13 +59,13 @@ def evaluate(
     is_file = output is not None and (output == STDIO or Path(output).suffix.lower() in FORMATS)
     if output and not is_file:
         make_folder(Path(output))
-    totals = dict.fromkeys(KINDS, Score())
+    totals = dict.fromkeys(INKS, Score())
     for page in labeled_pages(paths, labels, pages):
         if is_file and (len(paths) > 1 or written):
             raise click.UsageError(f"-o {output} holds one page. Name a folder, or choose one page.")
         mask = classify(page.survey, model, color_only=color_only).mask
         scores = score(mask, page.labels)
-        totals = {kind: totals[kind] + scores[kind] for kind in KINDS}
+        totals = {kind: totals[kind] + scores[kind] for kind in INKS}
         if output or not as_json:
             target = str(output) if is_file else _name(page, output, written)
             protect_labels(target, [*paths, page.label_file or page.name])

@@ -7,9 +7,8 @@ from pathlib import Path
 import click
 
 from sealseg.cli.options import PATH, check_stdout, pages_option
+from sealseg.color.clusters import P, Q
 from sealseg.errors import InputError, OutputError
-from sealseg.ink.inks import P, Q
-from sealseg.ink.types import Ink
 from sealseg.io.formats import PageChoice
 from sealseg.io.images import save_picture
 from sealseg.io.labels import points_path, protect_labels
@@ -17,6 +16,7 @@ from sealseg.io.labels.points import encode_points
 from sealseg.io.outputs import STDIO, is_stream, write_output
 from sealseg.io.pages import Page, open_pages
 from sealseg.pipeline.inks import captions, draw_sheet, find_inks, points_of
+from sealseg.types import Ink
 
 log = logging.getLogger(__name__)
 

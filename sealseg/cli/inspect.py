@@ -6,10 +6,10 @@ import click
 import numpy as np
 
 from sealseg.cli.options import PATH, check_stdout, choose_model
-from sealseg.ink.cascade import Summary, summarize
-from sealseg.ink.model import Model
+from sealseg.color.cascade import Summary, summarize
 from sealseg.io.labels import protect_labels
 from sealseg.io.outputs import STDIO
+from sealseg.model import Model
 
 LISTED = 20  # support vectors of each SVM, without --all
 
@@ -28,7 +28,7 @@ def inspect(model_name: str | None, everything: bool, plot: str | None) -> None:
     check_stdout({"--plot": plot})
     model, model_name = choose_model(model_name)
     if plot:
-        from sealseg.plots import plot_model
+        from sealseg.report.plots import plot_model
 
         protect_labels(plot, [model_name])
         plot_model(model, plot)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from sealseg.ink.types import Box
 from sealseg.io.formats import PageChoice
 from sealseg.io.outputs import STDIO
+from sealseg.types import Box
 
 if TYPE_CHECKING:
-    from sealseg.ink.model import Model
+    from sealseg.model import Model
 
 log = logging.getLogger(__name__)
 

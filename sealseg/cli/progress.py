@@ -12,7 +12,7 @@ import click
 from sealseg.cli import Status
 from sealseg.cli.options import announce_model
 from sealseg.io.outputs import STDIO
-from sealseg.io.reports import PageReport, count_words, noun_of
+from sealseg.report.lines import PageReport, count_words, noun_of
 
 log = logging.getLogger(__name__)
 

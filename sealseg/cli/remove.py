@@ -7,8 +7,8 @@ import click
 from sealseg.batch.jobs import Remove
 from sealseg.cli.batches import Request, batch_options, kind_option, report_option
 from sealseg.cli.options import PATH, model_option, region_option
-from sealseg.ink.types import Box
 from sealseg.pipeline.removing import CHOICES
+from sealseg.types import Box
 
 
 @click.command()

@@ -8,7 +8,7 @@ import numpy as np
 
 from sealseg.cli.options import PATH, check_stdout, pages_option
 from sealseg.cli.train import check_labels, images_argument, labels_option, rgb_option
-from sealseg.ink.samples import Places, Samples, scattered
+from sealseg.color.samples import Places, Samples, scattered
 from sealseg.io.formats import PageChoice, bands
 from sealseg.io.labels import protect_labels
 from sealseg.io.outputs import STDIO
@@ -72,7 +72,7 @@ def sample(
             if everything:
                 _print(waiting)
     if plot:
-        from sealseg.plots import plot_samples
+        from sealseg.report.plots import plot_samples
 
         protect_labels(plot, files)
         plot_samples(Samples.joined(drawn), plot)

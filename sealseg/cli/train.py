@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from sealseg.cli.options import DEFAULT_MODEL, PATH, pages_option
+from sealseg.color.cascade import Settings
+from sealseg.color.features import Features
 from sealseg.errors import TrainingError
-from sealseg.ink.cascade import Settings
-from sealseg.ink.features import Features
 from sealseg.io.formats import PageChoice
 from sealseg.io.labels import protect_labels
 from sealseg.io.models import save_model

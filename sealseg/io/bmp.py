@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from sealseg.ink.types import Rgb
 from sealseg.io.formats import Dpi, bands
+from sealseg.types import Rgb
 
 _HEADER = struct.Struct("<2sI4xI IiiHHIIii8x")
 _INCHES_PER_METER = 39.3701

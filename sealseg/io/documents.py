@@ -16,14 +16,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 import numpy as np
 
 from sealseg.errors import InputError
-from sealseg.ink.types import Mark, Rgb
 from sealseg.io.formats import Page, bands, format_of_content
+from sealseg.types import Mark, Rgb
 
 if TYPE_CHECKING:
     import pikepdf
 
-    from sealseg.ink.unmix import Removed
     from sealseg.io.rewrite.edits import PageEdit
+    from sealseg.types import Removed
 
 CHANGED_NOTE = "Changed by sealseg."
 

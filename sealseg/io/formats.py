@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from sealseg.errors import InputError, OutputError
-from sealseg.ink.types import Rgb
+from sealseg.types import Rgb
 
 MAX_PIXELS = 300_000_000  # A3 at 1200 dpi has 278 million
 MAX_PAGES = 10_000

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sealseg.ink.overlay import INK_COLORS
-from sealseg.ink.types import Color, Ink, Mask
 from sealseg.io.bmp import write_bmp
 from sealseg.io.formats import Dpi, JpegQuality, format_of_name
 from sealseg.io.outputs import STDIO, open_output
 from sealseg.io.raster import load_plugin
+from sealseg.types import INK_COLORS, Color, Ink, Mask
 
 MASK_COLORS: dict[Ink, Color] = {
     Ink.BACKGROUND: (255, 255, 255),

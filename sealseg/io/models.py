@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from sealseg.color.features import RELATIVE, Features
+from sealseg.color.samples import CLASSES, Samples
+from sealseg.detect import Lesson
 from sealseg.errors import InputError, SealsegError
-from sealseg.ink.features import RELATIVE, Features
-from sealseg.ink.marks import Lesson
-from sealseg.ink.model import Model
-from sealseg.ink.samples import CLASSES, Samples
 from sealseg.io.outputs import write_output
 from sealseg.io.small import name_of, parse_json, read_small, shown
+from sealseg.model import Model
 from sealseg.svm import DataDescription, Multiclass
 
 FORMAT = 1
 BUILTIN = Path(__file__).parent.parent / "builtin" / "model.json"
-INKS = {ink.name.lower(): ink for ink in CLASSES}
+CLASS_NAMES = {ink.name.lower(): ink for ink in CLASSES}
 FIX = "Make one with `sealseg train`."
 
 
@@ -53,7 +53,7 @@ def encode_model(model: Model) -> bytes:
         "classifier": model.classifier.to_json() | {"classes": [ink.name.lower() for ink in model.classes]},
         "description": model.description and model.description.to_json(),
         "lessons": [lesson.to_json() for lesson in model.lessons],
-        "samples": {name: rows[samples.classes == ink].tolist() for name, ink in INKS.items()},
+        "samples": {name: rows[samples.classes == ink].tolist() for name, ink in CLASS_NAMES.items()},
     }
     text = json.dumps(document, indent=2)
     # Innermost lists go on one line each.
@@ -80,7 +80,7 @@ def decode_model(data: bytes) -> Model:
 def _build(document: dict[str, Any]) -> Model:
     names = document["features"]
     features = Features() if tuple(names) == RELATIVE else Features.named(names)
-    classes = [INKS[name].value for name in document["classifier"]["classes"]]
+    classes = [CLASS_NAMES[name].value for name in document["classifier"]["classes"]]
     description = document["description"]
     model = Model(
         features,
@@ -98,7 +98,7 @@ def _build(document: dict[str, Any]) -> Model:
 
 def _samples(by_name: dict[str, Any], features: Features) -> Samples:
     channels = features.rgb or "RGB"
-    classes = np.array([ink for name, ink in INKS.items() for _ in by_name[name]], np.uint8)
-    rows = np.array([row for name in INKS for row in by_name[name]], np.uint8)
+    classes = np.array([ink for name, ink in CLASS_NAMES.items() for _ in by_name[name]], np.uint8)
+    rows = np.array([row for name in CLASS_NAMES for row in by_name[name]], np.uint8)
     rows = rows.reshape(len(classes), len(channels) if features.rgb else 6)
     return Samples(rows[:, :3], classes, channels, None if features.rgb else rows[:, 3:])

@@ -11,8 +11,8 @@ import pypdfium2.raw as pdfium_c
 from numpy.typing import NDArray
 
 from sealseg.errors import InputError
-from sealseg.ink.types import Rgb
 from sealseg.io.formats import Dpi, check_size
+from sealseg.types import Rgb
 
 PDFIUM = threading.RLock()  # PDFium is not thread-safe, not even across documents
 DPI = 300

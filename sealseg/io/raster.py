@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image
 
-from sealseg.ink.types import Rgb
 from sealseg.io.bmp import read_bmp_pixels
 from sealseg.io.formats import MAX_PAGES, MAX_PIXELS, Dpi, JpegQuality, bands, check_size
+from sealseg.types import Rgb
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sealseg.color.samples import Places, Samples
 from sealseg.errors import InputError
-from sealseg.ink.samples import Places, Samples
-from sealseg.ink.types import Ink
 from sealseg.io.labels.points import class_named
 from sealseg.io.small import name_of, read_small, shown
+from sealseg.types import Ink
 
 PAPER = ("paper_R", "paper_G", "paper_B")
 CLASS_COLUMNS = ("class", "label")

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from sealseg.color.samples import choose
+from sealseg.detect import Survey
 from sealseg.errors import InputError, OutputError
-from sealseg.ink.marks import Survey
-from sealseg.ink.samples import choose
-from sealseg.ink.types import Ink, Mask
 from sealseg.io.labels import TOO_LARGE, find_labels, parse_labels, points_path, read_labels
 from sealseg.io.labels.points import Points, encode_points, paint_points, parse_points
 from sealseg.io.outputs import write_output
 from sealseg.io.small import read_small
+from sealseg.types import Ink, Mask
 
 IMPORTED = 400  # points that stand for a mask or a labelme drawing
 

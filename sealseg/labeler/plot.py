@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sealseg.ink.features import AXES, RELATIVE
-from sealseg.ink.model import Model
+from sealseg.color.features import AXES, RELATIVE
+from sealseg.model import Model
 
 CELLS = 140  # along each side
 DIRECTIONS = dict(zip((*RELATIVE, *"RGB"), (*AXES.T, *np.eye(3)), strict=True))  # in the space of colors

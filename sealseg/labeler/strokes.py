@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
+from sealseg.color.areas import marks_own
+from sealseg.color.samples import choose
+from sealseg.detect import Survey
 from sealseg.errors import InputError
-from sealseg.ink.areas import marks_own
-from sealseg.ink.marks import Survey
-from sealseg.ink.samples import choose
-from sealseg.ink.types import Bits, Box, Ink
 from sealseg.io.labels.points import Points, class_named, coordinates
+from sealseg.types import Bits, Box, Ink
 
 MAX_RADIUS = 1000
 FEWEST, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only repeat each other

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from sealseg.ink.overlay import overlay
-from sealseg.ink.types import Bits, Box, Mask, Rgb, Segmentation
 from sealseg.pipeline.removing import CHOICES, extract, remove
+from sealseg.report.overlay import overlay
+from sealseg.types import Bits, Box, Mask, Rgb, Segmentation
 
 Tile = tuple[Box, NDArray[np.uint8]]
 

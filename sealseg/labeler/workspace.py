@@ -6,18 +6,18 @@ from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
 
+from sealseg.color.cascade import Settings, Summary
+from sealseg.detect import Survey
 from sealseg.errors import InputError, OutputError, TrainingError
-from sealseg.ink.cascade import Settings, Summary
-from sealseg.ink.marks import Survey
-from sealseg.ink.model import Model
-from sealseg.ink.types import Segmentation
 from sealseg.io.labels import protect_labels
 from sealseg.io.models import save_model
 from sealseg.io.pages import count_pages, read_page
 from sealseg.labeler.labelfile import LabelFile
+from sealseg.model import Model
 from sealseg.pipeline.classifying import classify
 from sealseg.pipeline.labeled import LabeledPage, labeled_pages
 from sealseg.pipeline.training import Examples
+from sealseg.types import Segmentation
 
 SURVEYS = 3  # pages kept in memory
 

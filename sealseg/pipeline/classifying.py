@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from sealseg.ink.marks import Survey
-from sealseg.ink.marks.assembling import cut, joined, mask_of
-from sealseg.ink.marks.finder import builtin_finder
-from sealseg.ink.marks.grouping import ColorMarks, ink_sample
-from sealseg.ink.marks.judging import evidence
-from sealseg.ink.marks.lessons import corrected
-from sealseg.ink.model import Model, as_rgb
-from sealseg.ink.planes import within
-from sealseg.ink.types import KINDS, Box, Mark, Rgb, Segmentation
+from sealseg.detect import Survey
+from sealseg.detect.assembling import cut, joined, mask_of
+from sealseg.detect.finder import builtin_finder
+from sealseg.detect.grouping import ColorMarks, ink_sample
+from sealseg.detect.judging import evidence
+from sealseg.detect.lessons import corrected
+from sealseg.imaging.filters import within
 from sealseg.io.models import load_model
+from sealseg.model import Model, as_rgb
+from sealseg.types import INKS, Box, Mark, Rgb, Segmentation
 
 
 def classify(
@@ -54,4 +54,4 @@ def agreement(mark: Mark, survey: Survey, model: Model) -> float:
     """
     colors = ink_sample(survey.rgb[mark.box.slices], mark.ink)[None]
     verdicts = (each.classify_colors(colors, survey.paper) for each in {model, load_model("builtin")})
-    return max(float(np.mean(verdict == KINDS[mark.kind])) for verdict in verdicts)
+    return max(float(np.mean(verdict == INKS[mark.kind])) for verdict in verdicts)

@@ -7,16 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
+from sealseg.color.cascade import Settings, Summary
+from sealseg.color.samples import Samples, scattered
 from sealseg.errors import TrainingError
-from sealseg.ink.cascade import Settings, Summary
-from sealseg.ink.features import Matrix
-from sealseg.ink.model import Model
-from sealseg.ink.samples import Samples, scattered
-from sealseg.ink.types import Mask
+from sealseg.model import Model
 from sealseg.pipeline.labeled import LabeledPage
 from sealseg.pipeline.training import Examples
 from sealseg.svm import SVC, cross_validate
 from sealseg.svm.tuning import thinned
+from sealseg.types import Mask, Matrix
 
 T = TypeVar("T")
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sealseg.ink.types import KINDS, Box, Ink, Kind, Mask, Rgb
 from sealseg.io.formats import bands
+from sealseg.types import INKS, Box, Ink, Kind, Mask, Rgb
 
 RIGHT, MISSED, FALSE, SWAPPED = range(1, 5)
 # From Okabe and Ito's palette for color-blind readers: green, blue, vermilion and pink.
@@ -39,11 +39,11 @@ class Score:
 
 def score(mask: Mask, labels: Mask) -> dict[Kind, Score]:
     """Compare a mask with the labels. A pixel with both inks counts for both classes."""
-    scores = dict.fromkeys(KINDS, Score())
+    scores = dict.fromkeys(INKS, Score())
     for rows in bands(*labels.shape[::-1]):
         known = labels[rows] != Ink.UNLABELED.value
         found, true = mask[rows] * known, labels[rows] * known
-        for kind, ink in KINDS.items():
+        for kind, ink in INKS.items():
             counts = (int(np.count_nonzero(inks & ink.value)) for inks in (found & true, found, true))
             scores[kind] += Score(*counts)
     return scores

@@ -1,9 +1,9 @@
 """Even out the light and the paper's tint."""
 
-from sealseg.ink.flatten import divide, fit_paper
-from sealseg.ink.model import as_rgb
-from sealseg.ink.paper import Paper
-from sealseg.ink.types import Rgb
+from sealseg.imaging.illumination import divide, fit_paper
+from sealseg.imaging.paper import Paper
+from sealseg.model import as_rgb
+from sealseg.types import Rgb
 
 
 def flatten(rgb: Rgb) -> Rgb:

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from sealseg.color.clusters import PAPER, Inks, P, Q
+from sealseg.color.samples import scattered
 from sealseg.errors import InputError
-from sealseg.ink.inks import PAPER, Inks, P, Q
-from sealseg.ink.model import as_rgb
-from sealseg.ink.samples import scattered
-from sealseg.ink.types import Ink, Rgb
 from sealseg.io.labels.points import Points
+from sealseg.model import as_rgb
+from sealseg.types import Ink, Rgb
 
 POINTS_PER_INK = 40
 CAPTION_PX, GAP_PX, COLUMNS = 44, 8, 3

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from sealseg.color.samples import Places, Samples, choose
+from sealseg.detect import Survey
 from sealseg.errors import InputError
-from sealseg.ink.marks import Survey
-from sealseg.ink.model import as_rgb
-from sealseg.ink.samples import Places, Samples, choose
-from sealseg.ink.types import Ink, Mask, Rgb
 from sealseg.io.formats import Dpi, PageChoice
 from sealseg.io.labels import find_labels, labeled_images, points_path, read_labels
 from sealseg.io.labels.points import mask_of_points
 from sealseg.io.outputs import STDIO
 from sealseg.io.pages import open_pages
+from sealseg.model import as_rgb
+from sealseg.types import Ink, Mask, Rgb
 
 File = str | os.PathLike[str]
 Labels = File | Mask | Mapping[str, Any]  # a label file, a mask of Ink values, or points by class

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sealseg.errors import InputError
-from sealseg.ink.erase import erase, lift
-from sealseg.ink.types import Box, Mark, Rgb, Segmentation
-from sealseg.ink.unmix import Removed
 from sealseg.io.documents import Sheet, make_sheet, pdf_sheet_without
 from sealseg.io.formats import Page
 from sealseg.io.images import CLEANED_NOTE
+from sealseg.separate.erase import erase, lift
+from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 
 CHOICES = ("seal", "line", "signature")
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sealseg.color.cascade import Settings, Summary, fit_classifier, summarize
+from sealseg.color.features import Features
+from sealseg.color.novelty import describe, probe
+from sealseg.color.samples import Colors, Samples
+from sealseg.detect import Lesson, learn
 from sealseg.errors import InputError, TrainingError
-from sealseg.ink.cascade import Settings, Summary, fit_classifier, summarize
-from sealseg.ink.features import Features
-from sealseg.ink.marks import Lesson, learn
-from sealseg.ink.model import Model
-from sealseg.ink.novelty import describe, probe
-from sealseg.ink.samples import Colors, Samples
-from sealseg.ink.types import Rgb
 from sealseg.io.pages import Page
+from sealseg.model import Model
 from sealseg.pipeline.labeled import File, LabeledPage, Labels, labeled_pages
+from sealseg.types import Rgb
 
 MAX_SAMPLES = 100_000
 STORED_SAMPLES = 600  # enough for a plot

@@ -12,9 +12,9 @@ import pytest
 from PIL import Image
 
 from sealseg.batch import jobs
-from sealseg.ink.types import Box, Mark, Segmentation
 from sealseg.io.models import BUILTIN
 from sealseg.io.pages import read_page, read_pages
+from sealseg.types import Box, Mark, Segmentation
 
 
 @pytest.fixture(autouse=True)

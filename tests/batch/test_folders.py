@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from sealseg.io.pages import read_pages
-from sealseg.io.reports import PageReport
-from sealseg.io.review import open_review
+from sealseg.report.html import open_review
+from sealseg.report.lines import PageReport
 
 CLASSIFY = ("classify", "--color-only")
 

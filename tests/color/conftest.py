@@ -1,6 +1,6 @@
 import pytest
 
-from tests.color.drawn import save_page
+from tests.drawn import save_page
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from sealseg.pipeline.evaluating import (
     draw_errors,
     score,
 )
-from tests.color.drawn import POINTS, SEALSEG, draw_page, run, save_page, spawn
+from tests.drawn import POINTS, SEALSEG, draw_page, run, save_page, spawn
 
 PAGE, MASK = draw_page()
 

@@ -14,8 +14,8 @@ from sealseg.io.labels.masks import read_mask
 from sealseg.io.labels.points import mask_of_points
 from sealseg.io.models import decode_model, encode_model
 from sealseg.io.samples import parse_samples
-from tests.color.drawn import POINTS, draw_page
 from tests.color.test_labels import written
+from tests.drawn import POINTS, draw_page
 
 PAGE, MASK = draw_page()
 TABLE = "x,R,G,class\n1,200,40,seal\n2,0,255,background\n"

@@ -10,7 +10,7 @@ from sealseg import Ink, InputError
 from sealseg.io import small
 from sealseg.io.images import MASK_COLORS, write_mask
 from sealseg.io.labels import find_labels, labeled_images, read_labels
-from tests.color.drawn import BLACK, POINTS, draw_page
+from tests.drawn import BLACK, POINTS, draw_page
 
 PAGE, MASK = draw_page()
 ALL_FIVE = MASK.copy()

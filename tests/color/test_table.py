@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import sealseg
-from sealseg.ink import table
-from sealseg.ink.features import WHITE, Balance
-from sealseg.ink.table import ColorTable
-from tests.color.drawn import POINTS, draw_page
+from sealseg.color import table
+from sealseg.color.features import WHITE, Balance
+from sealseg.color.table import ColorTable
+from tests.drawn import POINTS, draw_page
 
 
 def by_sum(colors):

@@ -3,10 +3,10 @@ import pytest
 
 import sealseg
 from sealseg import Ink, InputError, TrainingError
-from sealseg.ink.samples import Samples, choose, scattered
+from sealseg.color.samples import Samples, choose, scattered
 from sealseg.io.models import encode_model
 from sealseg.svm import KERNELS, STRATEGIES
-from tests.color.drawn import PAPER, POINTS, draw_page
+from tests.drawn import PAPER, POINTS, draw_page
 
 PAGE, MASK = draw_page()
 SETTINGS = [

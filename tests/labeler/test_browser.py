@@ -8,8 +8,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import sealseg
-from sealseg.ink.overlay import INK_COLORS
-from tests.color.drawn import POINTS, draw_page, run, save_page
+from sealseg.types import INK_COLORS
+from tests.drawn import POINTS, draw_page, run, save_page
 from tests.labeler.browser import CHROMIUM, click_points, labeling, on_screen, settle
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")

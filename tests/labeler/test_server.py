@@ -8,13 +8,13 @@ from PIL import Image
 
 import sealseg
 from sealseg import Ink, InputError
-from sealseg.ink.cascade import Settings
-from sealseg.ink.marks import Survey
-from sealseg.ink.overlay import overlay
+from sealseg.color.cascade import Settings
+from sealseg.detect import Survey
 from sealseg.labeler.server import create_app
 from sealseg.labeler.strokes import Stroke
 from sealseg.labeler.workspace import Workspace
-from tests.color.drawn import BLACK, BLUE, POINTS, draw_page, run, save_page
+from sealseg.report.overlay import overlay
+from tests.drawn import BLACK, BLUE, POINTS, draw_page, run, save_page
 
 PAGE, MASK = draw_page()
 LABELS = Path("page.labels.json")

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sealseg import plots
-from sealseg.ink.types import Ink
 from sealseg.io.models import load_model
 from sealseg.pipeline.flattening import flatten
 from sealseg.pipeline.inks import find_inks
+from sealseg.report import plots
 from sealseg.svm import KERNELS, STRATEGIES
-from tests.color.drawn import BLACK, BLUE, RED, draw_page, run, save_page
+from sealseg.types import Ink
+from tests.drawn import BLACK, BLUE, RED, draw_page, run, save_page
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import random
 import numpy as np
 from PIL import Image
 
-from sealseg.ink.types import Color, Floats
+from sealseg.types import Color, Floats
 
 
 def hsv(hue: float, saturation: float, value: float) -> Color:

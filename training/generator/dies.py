@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from sealseg.ink.types import Shape
+from sealseg.types import Shape
 from training.generator.chance import Dice
 from training.generator.lettering import Face, number, picture, put, stretched
 

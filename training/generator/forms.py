@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from sealseg.ink.types import Box, Color
+from sealseg.types import Box, Color
 from training.generator.chance import Dice, hsv
 from training.generator.lettering import Face, number, picture, put, stretched
 from training.generator.logos import any_logo, photograph

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 from scipy import ndimage
 
-from sealseg.ink.types import Color
+from sealseg.types import Color
 from training.generator.chance import Dice
 from training.generator.dies import arc, emblem, star, text_block
 from training.generator.lettering import Face, picture, put, stretched

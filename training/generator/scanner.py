@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 
-from sealseg.ink.types import Floats, Rgb
+from sealseg.types import Floats, Rgb
 from training.generator.chance import Dice, hsv
 
 

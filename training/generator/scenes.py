@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PIL import Image, ImageFilter
 
-from sealseg.ink.types import KINDS, Box, Color, Floats, Kind, Mask, Rgb, Shape
+from sealseg.types import INKS, Box, Color, Floats, Kind, Mask, Rgb, Shape
 from training.generator import handwriting
 from training.generator.chance import Dice, hsv
 from training.generator.dies import Die, any_die, line_die, name_die
@@ -70,7 +70,7 @@ class Sheet:
         halftone = 1 - np.minimum(amount, 1)[..., None] * (1 - np.exp(-density))
         # A partly covered pixel and a thin film of ink differ in color, and real marks are something of both.
         self.reflectance[seen.slices] *= (halftone + np.exp(-amount[..., None] * density)) / 2
-        self.mask[seen.slices] |= ink * np.uint8(KINDS[kind])
+        self.mask[seen.slices] |= ink * np.uint8(INKS[kind])
         self.marks.append(Truth(kind, Box.around(ink).moved(seen.x0, seen.y0), shape))
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from sealseg.errors import InputError, OutputError
-from sealseg.ink.types import Mask, Rgb
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS
 from sealseg.io.labels.labelme import draw_shapes
 from sealseg.io.labels.masks import is_picture, read_mask
 from sealseg.io.labels.points import mask_of_points
 from sealseg.io.outputs import refuse_to_replace
 from sealseg.io.small import name_of, parse_json, read_small
+from sealseg.types import Mask, Rgb
 
 TOO_LARGE = "Save the labels as a PNG mask, or from labelme without the image data."
 

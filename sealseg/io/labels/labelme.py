@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
+from sealseg.color.areas import marks_own
 from sealseg.errors import InputError
-from sealseg.ink.areas import marks_own
-from sealseg.ink.paper import Paper
-from sealseg.ink.types import Bits, Box, Ink, Mask, Rgb
+from sealseg.imaging.paper import Paper
 from sealseg.io.labels.points import Points, add_point, class_named, coordinates, paint_points
 from sealseg.io.small import shown
+from sealseg.types import Bits, Box, Ink, Mask, Rgb
 
 FEWEST_POINTS = {"polygon": 3, "rectangle": 2, "circle": 2, "line": 2, "linestrip": 2, "mask": 2}
 LINE_WIDTH = 10  # as labelme itself draws lines into masks

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
 
+from sealseg.color.samples import Colors
+from sealseg.color.table import ColorTable
 from sealseg.errors import InputError
-from sealseg.ink.samples import Colors
-from sealseg.ink.table import ColorTable
-from sealseg.ink.types import Ink, Mask
 from sealseg.io.formats import bands
 from sealseg.io.images import MASK_COLORS
+from sealseg.types import Ink, Mask
 
 PALETTE = np.array(list(MASK_COLORS.values()), np.float64)
 OTHERS = ("BMP", "TIFF", "JPEG")  # formats that masks come in, besides PNG

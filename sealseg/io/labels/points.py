@@ -8,10 +8,10 @@ from unicodedata import normalize
 
 import numpy as np
 
+from sealseg.color.samples import CLASSES
 from sealseg.errors import InputError
-from sealseg.ink.samples import CLASSES
-from sealseg.ink.types import Ink, Mask
 from sealseg.io.small import shown
+from sealseg.types import Ink, Mask
 
 Points = dict[tuple[int, int], Ink]  # by x and y
 

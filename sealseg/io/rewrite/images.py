@@ -8,12 +8,11 @@ import numpy as np
 from pikepdf import Array, Matrix, Name, Rectangle
 from PIL import Image
 
-from sealseg.ink.erase import erase, holds, surroundings
-from sealseg.ink.tones import to_bytes
-from sealseg.ink.types import Box, Color, Mark, Mask, Rgb
-from sealseg.ink.unmix import Removed
 from sealseg.io.rewrite import pictures, scratch
 from sealseg.io.rewrite.pictures import Picture
+from sealseg.separate.erase import erase, holds, surroundings
+from sealseg.separate.tones import to_bytes
+from sealseg.types import Box, Color, Mark, Mask, Removed, Rgb
 
 GROWTH = 1.3  # of an image whose old compression cannot be repeated
 UNCHANGED = Picture("", b"")  # in place of a new picture

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from PIL import Image, TiffImagePlugin
 
-from sealseg.ink.types import Rgb
 from sealseg.io.formats import JpegQuality, bands
+from sealseg.types import Rgb
 
 _SPACES = {"1": "/DeviceGray", "L": "/DeviceGray", "RGB": "/DeviceRGB"}
 

@@ -8,15 +8,14 @@ from typing import Any
 import pikepdf
 from pikepdf import ContentStreamInstruction, Matrix, Name, Rectangle
 
-from sealseg.ink.erase import same_hue
-from sealseg.ink.types import Box, Color, Mark, Rgb
-from sealseg.ink.unmix import Removed
 from sealseg.io.formats import Page
 from sealseg.io.rewrite import edits, pictures, scratch
 from sealseg.io.rewrite.content import UNIT, Paint, Part, State, parts
 from sealseg.io.rewrite.edits import Drawing, PageEdit
 from sealseg.io.rewrite.images import GROWTH, UNCHANGED, Placed, around, clean_image, rectangle_box
 from sealseg.io.rewrite.pictures import Picture
+from sealseg.separate.erase import same_hue
+from sealseg.types import Box, Color, Mark, Removed, Rgb
 
 DPI = 300  # of a page whose file gives none
 DEEPEST = 12  # forms within forms; a damaged file may nest them without end

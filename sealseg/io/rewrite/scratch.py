@@ -9,10 +9,10 @@ import pikepdf
 import pypdfium2 as pdfium
 from PIL import Image, JpegImagePlugin
 
-from sealseg.ink.types import Color, Mask, Rgb
 from sealseg.io.formats import JpegQuality, bands, check_size
 from sealseg.io.pdf import PDFIUM
 from sealseg.io.rewrite.content import Paint
+from sealseg.types import Color, Mask, Rgb
 
 
 def image_size(image: Any) -> tuple[int, int]:

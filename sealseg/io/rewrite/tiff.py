@@ -10,9 +10,9 @@ from PIL import Image
 from PIL import TiffImagePlugin as tiff
 
 from sealseg.errors import OutputError
-from sealseg.ink.types import Rgb
 from sealseg.io.formats import Page, bands
 from sealseg.io.rewrite.pictures import encoded, paletted, simplest
+from sealseg.types import Rgb
 
 _POINTERS = (330, 513, 514, 34665, 34853, 40965)  # tags that hold places in the old file
 _OLD_JPEG, _JPEG = 6, 7  # compressions

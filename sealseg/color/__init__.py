@@ -1,0 +1,1 @@
+"""The color cascade: SVMs that judge each pixel by its color alone."""

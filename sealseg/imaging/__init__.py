@@ -1,0 +1,1 @@
+"""What every stage knows of a page: its paper, its light, and the hue of its inks."""

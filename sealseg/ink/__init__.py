@@ -1,1 +1,0 @@
-"""Ink on paper: colors, marks and unmixing. Arrays in and out, no files."""

@@ -1,0 +1,1 @@
+"""A mark's ink taken off the page, or lifted from it."""

@@ -1,0 +1,222 @@
+import numpy as np
+import pytest
+
+from sealseg.errors import InputError
+from sealseg.imaging.filters import spread
+from sealseg.pipeline.removing import clean, extract, remove
+from sealseg.types import Box
+from tests.stamped import (
+    BLACK,
+    BLUE,
+    GREEN,
+    NAVY,
+    RED,
+    RING,
+    VIOLET,
+    found,
+    layer,
+    mark,
+    page,
+    pen,
+    psnr,
+    reddish,
+    seal,
+    stamped,
+    text,
+)
+
+
+@pytest.mark.parametrize("quality", [None, 85])
+@pytest.mark.parametrize("color", [RED, BLUE, VIOLET, GREEN, NAVY])
+def test_a_seal_goes_and_the_print_under_it_stays(color, quality):
+    case = stamped(color, quality=quality)
+    cleaned = clean(case.rgb, case.found)
+    assert cleaned.removed == ("full",)
+    assert psnr(cleaned.rgb, case.twin) > (28 if color == NAVY else 30)
+    assert (cleaned.rgb[(text() > 0.8) & (seal() > 0.5)].mean(axis=1) < 128).mean() > 0.97
+
+
+@pytest.mark.parametrize("paper", [(255, 255, 255), (205, 228, 210), (235, 205, 160)])
+def test_no_ghost_or_pale_patch_is_left_on_bare_paper(paper):
+    case = stamped(VIOLET, under=[], paper=paper, quality=85)
+    assert np.percentile(abs(remove(case.rgb, case.found).astype(int) - paper), 99.9) <= 4
+
+
+@pytest.mark.parametrize("fill", [(222, 232, 250), (250, 225, 225), (190, 190, 190)])
+def test_a_table_fill_under_half_of_the_seal_stays(fill):
+    cell = layer(lambda draw: draw.rectangle((0, 280, 720, 560), 255))
+    case = stamped(BLUE, under=[(text(), BLACK), (cell, fill)])
+    assert psnr(remove(case.rgb, case.found), case.twin) > 30
+
+
+def test_a_thin_stroke_darker_than_a_grayish_seal_stays():
+    stroke = layer(lambda draw: draw.line((340, 250, 340, 290), 255, 2))
+    case = stamped((130, 140, 175), under=[(stroke, (10, 15, 60))], quality=80)
+    assert remove(case.rgb, case.found)[stroke > 0.7].mean() < 130
+
+
+def test_pixels_away_from_the_mark_and_the_input_keep_their_values():
+    case = stamped(quality=85)
+    before = case.rgb.copy()
+    changed = (remove(case.rgb, case.found) != before).any(axis=2)
+    changed[case.found.marks[0].box.grown(21).slices] = False
+    assert not changed.any()
+    assert np.array_equal(case.rgb, before)
+
+
+def test_a_page_with_no_mark_comes_back_as_an_equal_copy():
+    rgb = page((text(), BLACK))
+    result = remove(rgb, found(rgb))
+    assert np.array_equal(result, rgb)
+    assert not np.shares_memory(result, rgb)
+
+
+@pytest.mark.parametrize(
+    ("ink", "printed"), [(RED, (30, 60, 190)), (BLUE, (200, 40, 60)), (RED, (110, 80, 65))]
+)
+def test_colored_print_keeps_its_color(ink, printed):
+    case = stamped(ink, under=[(text(), printed)])
+    crossed = (text() > 0.8) & spread(seal() > 0.3, 3)
+    result = remove(case.rgb, case.found)
+    color = result[crossed].mean(axis=0)
+    assert np.corrcoef(color, printed)[0, 1] > 0.95
+    assert np.ptp(color) > 0.6 * np.ptp(case.twin[crossed].mean(axis=0))
+    assert psnr(result, case.twin) > 27
+
+
+def test_a_signature_of_the_seals_own_blue_stays():
+    rgb, twin = page((pen(), BLUE), (seal(), BLUE)), page((pen(), BLUE))
+    marks = found(rgb, mark(rgb, seal() > 0.3), mark(rgb, pen() > 0.3, "signature"))
+    cleaned = clean(rgb, marks)
+    assert cleaned.removed == ("full", "no")
+    assert psnr(cleaned.rgb, twin) > 31
+
+
+@pytest.mark.parametrize("color", [BLUE, BLACK])
+def test_a_signature_goes_when_it_is_asked_for(color):
+    rgb = page((pen(), color))
+    cleaned = clean(rgb, found(rgb, mark(rgb, pen() > 0.3, "signature")), ["signature"])
+    assert cleaned.removed == ("full",)
+    assert cleaned.rgb.min() > 230
+
+
+def test_a_like_signature_that_was_found_only_outside_the_seal_stays_between_its_strokes():
+    rgb = page((pen(), BLUE), (seal(), BLUE))
+    outside = (pen() > 0.3) & (np.arange(720) < RING[0])
+    result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3), mark(rgb, outside, "signature")))
+    beside = (pen() > 0.7) & ~spread(seal() > 0.3, 2)
+    assert (result[beside, 0] < 150).mean() > 0.97
+
+
+def test_two_seals_of_different_inks_that_overlap_both_go():
+    other = seal((330, 200, 610, 480))
+    rgb = page((text(), BLACK), (seal(), RED), (other, BLUE))
+    result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3), mark(rgb, other > 0.3)))
+    assert psnr(result, page((text(), BLACK)), (200, 130, 610, 480)) > 29
+
+
+def test_a_stamped_line_stays_unless_it_is_asked_for():
+    rgb = page((text((300,)), RED))
+    marks = found(rgb, mark(rgb, text((300,)) > 0.3, shape="line"))
+    assert clean(rgb, marks).removed == ("no",)
+    assert np.array_equal(remove(rgb, marks), rgb)
+    assert not reddish(remove(rgb, marks, ["line"])).any()
+
+
+@pytest.mark.parametrize("color", [BLACK, BLUE])
+def test_a_seal_on_print_of_its_own_color_erases_no_text_and_is_partial(color):
+    line = text((260,))
+    case = stamped(color, under=[(line, color)])
+    cleaned = clean(case.rgb, case.found)
+    assert cleaned.removed == ("partial",)
+    assert np.array_equal(cleaned.rgb[line > 0.1], case.rgb[line > 0.1])
+
+
+def test_colored_print_that_was_taken_for_part_of_a_black_seal_stays():
+    word = text((260,)) * (abs(np.arange(720) - 260) < 30)
+    rgb = page((word, BLUE), (seal(), BLACK))
+    result = remove(rgb, found(rgb, mark(rgb, (seal() > 0.3) | (word > 0.3))))
+    assert np.array_equal(result[word > 0.3], rgb[word > 0.3])
+
+
+def test_a_black_and_white_page_stays_black_and_white():
+    rgb = np.where(page((text((260,)), BLACK), (seal(), (0, 0, 0))) > 160, 255, 0).astype(np.uint8)[
+        ..., [0, 0, 0]
+    ]
+    result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3)))
+    assert set(np.unique(result)) == {0, 255}
+    assert result.sum() > rgb.sum()
+
+
+def test_specks_and_edges_that_the_finder_missed_go_too():
+    case = stamped(quality=85)
+    holes = np.random.default_rng(1).random((70, 90)).repeat(8, 0).repeat(8, 1) < 0.25
+    marks = found(case.rgb, mark(case.rgb, (seal() > 0.55) & ~holes & (text() < 0.2)))
+    assert psnr(remove(case.rgb, marks), case.twin) > 30
+
+
+def test_an_arc_just_outside_the_found_box_goes_too():
+    case = stamped(under=[])
+    ink = seal() > 0.3
+    ink[RING[3] - 10 :] = False
+    assert not reddish(remove(case.rgb, found(case.rgb, mark(case.rgb, ink)))).any()
+
+
+def test_small_print_stays_when_the_finder_took_it_for_the_seal():
+    case = stamped(under=[(text(), (90, 90, 90))], quality=80)
+    ink = (seal() > 0.3) | (text() > 0.3) & spread(seal() > 0.3, 14)
+    assert psnr(remove(case.rgb, found(case.rgb, mark(case.rgb, ink))), case.twin) > 30
+
+
+def test_a_mark_found_only_in_part_is_not_called_full():
+    case = stamped(under=[])
+    ring = layer(lambda draw: draw.ellipse(RING, outline=255, width=9)) > 0.3
+    cleaned = clean(case.rgb, found(case.rgb, mark(case.rgb, ring)))
+    assert reddish(cleaned.rgb).any()
+    assert cleaned.removed == ("partial",)
+
+
+def test_a_seal_cut_by_the_edge_of_an_odd_sized_page_goes():
+    case = stamped()
+    crop = np.s_[151:362, 241:]
+    rgb = case.rgb[crop]
+    result = remove(rgb, found(rgb, mark(rgb, seal()[crop] > 0.3)))
+    assert psnr(result, case.twin[crop], (0, 0, 240, 211)) > 30
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 40), (3, 2), (30, 30)])
+@pytest.mark.parametrize("color", [RED, (0, 0, 0), (255, 255, 255)])
+def test_a_mark_that_fills_a_tiny_page_gives_a_page_of_that_size(shape, color):
+    rgb = np.full((*shape, 3), color, np.uint8)
+    marks = found(rgb, mark(rgb, np.ones(shape, bool)))
+    with np.errstate(all="raise", under="ignore"):
+        assert remove(rgb, marks).shape == rgb.shape
+        assert extract(rgb, marks)[0].rgba.shape == (*shape, 4)
+
+
+def test_a_cutout_has_the_arc_that_the_finder_missed():
+    case = stamped(under=[])
+    ink = seal() > 0.3
+    ink[380:, 260:285] = False
+    (cutout,) = extract(case.rgb, found(case.rgb, mark(case.rgb, ink)))
+    assert cutout.rgba[..., 3][seal()[cutout.box.slices] > 0.5].min() > 100
+
+
+def test_an_unknown_kind_and_another_pages_marks_are_refused():
+    case = stamped()
+    with pytest.raises(InputError, match="no kind of mark called 'logo'"):
+        remove(case.rgb, case.found, ["logo"])
+    with pytest.raises(InputError, match="another page"):
+        remove(case.rgb[1:], case.found)
+
+
+@pytest.mark.parametrize("color", [RED, BLUE])
+def test_a_cutout_has_the_seal_in_its_color_and_none_of_the_print(color):
+    case = stamped(color, paper=(235, 225, 190), quality=90)
+    (cutout,) = extract(case.rgb, case.found)
+    alpha, cover, printed = cutout.rgba[..., 3] / 255, seal()[cutout.box.slices], text()[cutout.box.slices]
+    assert cutout.box == Box.around(seal() > 0.3).grown(4)
+    assert alpha[(printed > 0.5) & ~spread(cover > 0.1, 2)].mean() < 0.03
+    assert alpha[(printed > 0.5) & (cover > 0.6)].mean() > 0.6
+    assert np.corrcoef(alpha.ravel(), cover.ravel())[0, 1] > 0.95
+    assert abs(cutout.rgba[0, 0, :3] - (255 - 0.85 * (255 - np.array(color)))).max() < 25
