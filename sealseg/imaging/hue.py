@@ -31,5 +31,5 @@ def is_gray(color: Color | Floats) -> bool:
 
 def same_hue(one: Color | Floats, other: Color | Floats) -> bool:
     """Return whether two sRGB colors, from 0 to 255, could be one ink. Two grays could."""
-    first, second = chroma(np.divide([one, other], 255))
+    first, second = chroma(np.array([one, other]) / 255)
     return bool(has_hue(first, second))
