@@ -7,7 +7,7 @@ from math import floor
 import click
 
 from sealseg.cli.options import Words, pages_option
-from sealseg.cli.train import Command, check_labels, images_argument, labels_option, rgb_option
+from sealseg.cli.training_options import Command, check_labels, images_argument, labels_option, rgb_option
 from sealseg.color.cascade import Settings
 from sealseg.errors import TrainingError
 from sealseg.io.formats import PageChoice

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from sealseg.cli.options import PATH, check_stdout, choose_model, json_option, model_option, pages_option
-from sealseg.cli.train import check_labels, images_argument, labels_option
+from sealseg.cli.training_options import check_labels, images_argument, labels_option
 from sealseg.io.formats import FORMATS, PageChoice
 from sealseg.io.images import save_picture
 from sealseg.io.labels import protect_labels

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from sealseg.cli.options import PATH, choose_model, model_option
-from sealseg.cli.train import output_option, settings_of, settings_options
+from sealseg.cli.training_options import output_option, settings_of, settings_options
 from sealseg.io.outputs import STDIO
 
 log = logging.getLogger(__name__)

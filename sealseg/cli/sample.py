@@ -7,7 +7,7 @@ import click
 import numpy as np
 
 from sealseg.cli.options import PATH, check_stdout, pages_option
-from sealseg.cli.train import check_labels, images_argument, labels_option, rgb_option
+from sealseg.cli.training_options import check_labels, images_argument, labels_option, rgb_option
 from sealseg.color.samples import Places, Samples, scattered
 from sealseg.io.formats import PageChoice, bands
 from sealseg.io.labels import protect_labels
