@@ -81,11 +81,11 @@ class Remove:
                 result.report.warnings.append(warning)
 
     def _clean(self, page: Page, found: Segmentation, result: Result) -> Sequence[str]:
-        from sealseg.pipeline import removing
+        from sealseg.pipeline import documents, removing
 
         source, target = Path(result.task.file.path), result.task.targets["clean"]
         if target.is_document:
-            result.sheet, removed = removing.clean_sheet(source, page, found, self.kinds, target.format)
+            result.sheet, removed = documents.clean_sheet(source, page, found, self.kinds, target.format)
             return removed
         cleaned = removing.clean(page.rgb, found, self.kinds)
         if cleaned.rgb is not page.rgb:

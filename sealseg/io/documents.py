@@ -7,7 +7,7 @@ in memory that does not grow with their number.
 import pickle
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +17,12 @@ import numpy as np
 
 from sealseg.errors import InputError
 from sealseg.io.formats import Page, bands, format_of_content
-from sealseg.types import Mark, Rgb
+from sealseg.types import Rgb
 
 if TYPE_CHECKING:
     import pikepdf
 
-    from sealseg.io.rewrite.edits import PageEdit
-    from sealseg.types import Removed
+    from sealseg.io.pdf.edits import PageEdit
 
 CHANGED_NOTE = "Changed by sealseg."
 
@@ -44,30 +43,19 @@ def make_sheet(source: Path, page: Page, picture: Rgb, format: str, note: str = 
         picture = page.rgb
     content: PageEdit | bytes | None = None
     if format == "TIFF":
-        from sealseg.io.rewrite.tiff import tiff_page
+        from sealseg.io.pages.tiff import tiff_page
 
         content = tiff_page(source, page, picture)
     elif page.format != "PDF":
-        from sealseg.io.rewrite.revise import new_page
+        from sealseg.io.pdf.revise import new_page
 
         content = new_page(page, picture)
     elif picture is not page.rgb:
-        from sealseg.io.rewrite.revise import repainted
+        from sealseg.io.pdf.revise import repainted
 
-        with _pdf_page(source, page) as original:
+        with pdf_page(source, page) as original:
             content = repainted(original, picture)
     return Sheet(page.number, page.name, content, "" if picture is page.rgb else note)
-
-
-def pdf_sheet_without(
-    source: Path, page: Page, chosen: Mapping[int, Mark], spared: Sequence[Mark], note: str
-) -> "tuple[Sheet, dict[int, Removed]]":
-    """Return a PDF's page with marks taken out of its own objects, and how much of each went."""
-    from sealseg.io.rewrite.revise import without_marks
-
-    with _pdf_page(source, page) as original:
-        edit, removed = without_marks(original, page.rgb, chosen, spared)
-    return Sheet(page.number, page.name, edit, note if edit else ""), removed
 
 
 class Document:
@@ -102,11 +90,11 @@ class Document:
             if same and not self._note:
                 shutil.copyfileobj(source, self._file)
             elif self._format == "TIFF":
-                from sealseg.io.rewrite.tiff import write_tiff
+                from sealseg.io.pages.tiff import write_tiff
 
                 write_tiff(self._file, source if same else None, self._pages, self._note)
             else:
-                from sealseg.io.rewrite.pdf import write_pdf
+                from sealseg.io.pdf.writer import write_pdf
 
                 work = stack.enter_context(tempfile.TemporaryFile())
                 with _explained(self._name):
@@ -135,7 +123,7 @@ class _Shelf(Mapping[int, Any]):
 
 
 @contextmanager
-def _pdf_page(source: Path, page: Page) -> "Iterator[pikepdf.Page]":
+def pdf_page(source: Path, page: Page) -> "Iterator[pikepdf.Page]":
     import pikepdf
 
     with _explained(page.name or str(source)), pikepdf.open(source) as pdf:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sealseg.io.bmp import write_bmp
 from sealseg.io.formats import Dpi, JpegQuality, format_of_name
 from sealseg.io.outputs import STDIO, open_output
-from sealseg.io.raster import load_plugin
+from sealseg.io.pages.bmp import write_bmp
+from sealseg.io.pages.raster import load_plugin
 from sealseg.types import INK_COLORS, Color, Ink, Mask
 
 MASK_COLORS: dict[Ink, Color] = {

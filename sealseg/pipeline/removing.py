@@ -2,12 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from sealseg.errors import InputError
-from sealseg.io.documents import Sheet, make_sheet, pdf_sheet_without
-from sealseg.io.formats import Page
-from sealseg.io.images import CLEANED_NOTE
 from sealseg.separate.erase import erase, lift
 from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 
@@ -50,18 +46,6 @@ def clean(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -> 
     return Cleaned(page, _for_each_mark(found, removed))
 
 
-def clean_sheet(
-    source: Path, page: Page, found: Segmentation, kinds: Collection[str], format: str
-) -> tuple[Sheet, tuple[Removed, ...]]:
-    """Do as `clean` does, for a page that goes into a TIFF or PDF. A PDF's own objects are edited."""
-    chosen, spared = _split(page.rgb, found, kinds)
-    if chosen and page.format == format == "PDF":
-        sheet, removed = pdf_sheet_without(source, page, chosen, spared, CLEANED_NOTE)
-        return sheet, _for_each_mark(found, removed)
-    cleaned = clean(page.rgb, found, kinds)
-    return make_sheet(source, page, cleaned.rgb, format, CLEANED_NOTE), cleaned.removed
-
-
 def extract(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -> list[Cutout]:
     """Return each mark of these kinds in its own color, on a transparent ground and without the print."""
     chosen, _ = _split(rgb, found, kinds)
@@ -71,17 +55,22 @@ def extract(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -
     ]
 
 
-def _split(rgb: Rgb, found: Segmentation, kinds: Collection[str]) -> tuple[dict[int, Mark], list[Mark]]:
-    """Return the chosen marks by their place in `found`, and the others."""
+def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]:
+    """Return the marks that these kinds choose, by their place in `found`."""
     wanted = {kinds} if isinstance(kinds, str) else set(kinds)
     if unknown := sorted(wanted.difference(CHOICES)):
         raise InputError(f"there is no kind of mark called {unknown[0]!r}. Choose from {', '.join(CHOICES)}.")
+    return {number: mark for number, mark in enumerate(found.marks) if kind_of(mark) in wanted}
+
+
+def _split(rgb: Rgb, found: Segmentation, kinds: Collection[str]) -> tuple[dict[int, Mark], list[Mark]]:
+    """Return the chosen marks by their place in `found`, and the others."""
+    chosen = chosen_marks(found, kinds)
     if rgb.dtype != "uint8" or rgb.shape != (*found.mask.shape, 3):
         raise InputError(
             "the marks were found on another page. Pass the uint8 RGB array that was classified."
         )
-    chosen = {number: mark for number, mark in enumerate(found.marks) if kind_of(mark) in wanted}
-    return chosen, [mark for mark in found.marks if kind_of(mark) not in wanted]
+    return chosen, [mark for number, mark in enumerate(found.marks) if number not in chosen]
 
 
 def _for_each_mark(found: Segmentation, removed: dict[int, Removed]) -> tuple[Removed, ...]:

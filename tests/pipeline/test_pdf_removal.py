@@ -12,9 +12,9 @@ from PIL import Image
 
 from sealseg.io.documents import Document, Sheet, make_sheet
 from sealseg.io.pages import read_page, read_pages
-from sealseg.io.rewrite.edits import Drawing, PageEdit
-from sealseg.io.rewrite.pictures import Picture
-from sealseg.pipeline.removing import clean_sheet
+from sealseg.io.pdf.edits import Drawing, PageEdit
+from sealseg.io.pdf.pictures import Picture
+from sealseg.pipeline.documents import clean_sheet
 from tests.stamped import (
     BLACK,
     RED,

@@ -10,8 +10,8 @@ import pypdfium2 as pdfium
 from PIL import Image, JpegImagePlugin
 
 from sealseg.io.formats import JpegQuality, bands, check_size
-from sealseg.io.pdf import PDFIUM
-from sealseg.io.rewrite.content import Paint
+from sealseg.io.pdf.content import Paint
+from sealseg.io.pdf.decoder import PDFIUM
 from sealseg.types import Color, Mask, Rgb
 
 

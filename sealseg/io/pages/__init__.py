@@ -104,10 +104,10 @@ def _open(source: Source) -> AbstractContextManager[BinaryIO]:
 
 def _decoder(file: BinaryIO, format: str) -> Decoder:
     if format == "PDF":
-        from sealseg.io.pdf import PdfDecoder
+        from sealseg.io.pdf.decoder import PdfDecoder
 
         return PdfDecoder(file)
-    from sealseg.io.raster import RasterDecoder
+    from sealseg.io.pages.raster import RasterDecoder
 
     return RasterDecoder(file, format)
 

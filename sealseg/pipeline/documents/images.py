@@ -8,14 +8,13 @@ import numpy as np
 from pikepdf import Array, Matrix, Name, Rectangle
 from PIL import Image
 
-from sealseg.io.rewrite import pictures, scratch
-from sealseg.io.rewrite.pictures import Picture
+from sealseg.io.pdf import pictures, scratch
+from sealseg.io.pdf.pictures import Picture
+from sealseg.io.pdf.revise import GROWTH, UNCHANGED, around, rectangle_box
 from sealseg.separate.erase import erase, holds, surroundings
 from sealseg.separate.tones import to_bytes
 from sealseg.types import Box, Color, Mark, Mask, Removed, Rgb
 
-GROWTH = 1.3  # of an image whose old compression cannot be repeated
-UNCHANGED = Picture("", b"")  # in place of a new picture
 INKED = 200  # a pixel with a channel below this is not paper
 
 
@@ -68,18 +67,6 @@ def clean_image(placed: Placed, page: Rgb, chosen: Mapping[int, Mark], spared: S
     elif isinstance(space := image.get("/ColorSpace"), Array) and space[0] == Name.Indexed:
         after[changed] = _nearest_of(before, after)[changed]
     return Outcome(removed, _compressed(image, rgb, alpha))
-
-
-def around(boxes: Sequence[Box]) -> Box:
-    x0, y0, x1, y1 = zip(*boxes, strict=True)
-    return Box(min(x0), min(y0), max(x1), max(y1))
-
-
-def rectangle_box(rectangle: Rectangle) -> Box:
-    return Box(
-        *map(int, np.floor([rectangle.llx, rectangle.lly])),
-        *map(int, np.ceil([rectangle.urx, rectangle.ury])),
-    )
 
 
 def _moved(mark: Mark, to_page: Matrix, image: Box) -> Mark | None:

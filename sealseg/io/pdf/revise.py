@@ -1,45 +1,25 @@
 """Work out how a PDF page must change: to lose some marks, or to show a new picture."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pikepdf
 from pikepdf import ContentStreamInstruction, Matrix, Name, Rectangle
 
 from sealseg.io.formats import Page
-from sealseg.io.rewrite import edits, pictures, scratch
-from sealseg.io.rewrite.content import UNIT, Paint, Part, State, parts
-from sealseg.io.rewrite.edits import Drawing, PageEdit
-from sealseg.io.rewrite.images import GROWTH, UNCHANGED, Placed, around, clean_image, rectangle_box
-from sealseg.io.rewrite.pictures import Picture
-from sealseg.separate.erase import same_hue
-from sealseg.types import Box, Color, Mark, Removed, Rgb
+from sealseg.io.pdf import edits, pictures
+from sealseg.io.pdf.content import UNIT, Part, State, parts
+from sealseg.io.pdf.edits import Drawing, PageEdit
+from sealseg.io.pdf.pictures import Picture
+from sealseg.types import Box, Rgb
 
+GROWTH = 1.3  # of an image whose old compression cannot be repeated
+UNCHANGED = Picture("", b"")  # in place of a new picture
 DPI = 300  # of a page whose file gives none
 DEEPEST = 12  # forms within forms; a damaged file may nest them without end
-
-
-def without_marks(
-    page: pikepdf.Page, rgb: Rgb, chosen: Mapping[int, Mark], spared: Sequence[Mark]
-) -> tuple[PageEdit | None, dict[int, Removed]]:
-    """Return the edit that takes marks out of whatever draws them, and how much of each it takes."""
-    edits.name_inline_images(page)
-    cleaner = _Cleaner(rgb, chosen, spared)
-    matrix = edits.to_pixels(page, (rgb.shape[1], rgb.shape[0]))
-    edit = PageEdit(cleaner.revise(page, page.resources, State(matrix)).drawing)
-    cleaner.in_annotations = True
-    for index, annotation in edits.shown_annotations(page):
-        place, form = Rectangle(annotation.Rect), edits.appearance(annotation)
-        if form is None:
-            if cleaner.takes_whole([rectangle_box(matrix.transform(place))]):
-                edit.annotations[index] = None
-        elif cleaner.marks_at(rectangle_box(matrix.transform(place))):
-            revised = cleaner.revise_form(form, page.resources, State(_fitted(form, place) @ matrix))
-            if revised.drawing:
-                edit.annotations[index] = revised.drawing if revised.boxes else None
-    return edit if edit.drawing or edit.annotations else None, cleaner.removed()
 
 
 def repainted(page: pikepdf.Page, picture: Rgb) -> PageEdit:
@@ -69,21 +49,21 @@ def new_page(page: Page, picture: Rgb) -> PageEdit:
 
 
 @dataclass
-class _Revised:
+class Revised:
     drawing: Drawing | None  # None if nothing changes
     boxes: list[Box]  # of all that is still drawn
     has_images: bool = False
 
 
-class _Reviser(ABC):
+class Reviser(ABC):
     """Goes through a page and its forms. A subclass says what becomes of images, paths and text."""
 
     depth = 0
 
-    def revise(self, holder: Any, resources: Any, state: State) -> _Revised:
+    def revise(self, holder: Any, resources: Any, state: State) -> Revised:
         instructions: list[Any] = list(pikepdf.parse_content_stream(holder))
         objects = resources.get("/XObject", {})
-        drawing, result, used = Drawing(), _Revised(None, []), set()
+        drawing, result, used = Drawing(), Revised(None, []), set()
         for part in list(parts(instructions, state)):
             new: Picture | Drawing | None
             name = str(next(iter(instructions[part.steps[0]].operands), "")) if part.kind == "object" else ""
@@ -119,9 +99,9 @@ class _Reviser(ABC):
             )
         return result
 
-    def revise_form(self, form: Any, resources: Any, state: State) -> _Revised:
+    def revise_form(self, form: Any, resources: Any, state: State) -> Revised:
         if self.depth == DEEPEST:
-            return _Revised(None, [])
+            return Revised(None, [])
         self.depth += 1
         inner = replace(state, matrix=_matrix_of(form) @ state.matrix)
         revised = self.revise(form, form.get("/Resources", resources), inner)
@@ -136,87 +116,18 @@ class _Reviser(ABC):
         return False
 
 
-class _Stripper(_Reviser):
+class _Stripper(Reviser):
     size = 0  # of the images that went, in bytes
 
     def image(self, image: Any, state: State, box: Box, resources: Any) -> None:
         self.size += len(image.read_raw_bytes())
 
 
-@dataclass
-class _Cleaner(_Reviser):
-    rgb: Rgb
-    chosen: Mapping[int, Mark]
-    spared: Sequence[Mark]
-    in_annotations: bool = False
-    results: list[tuple[int, Removed]] = field(default_factory=list)  # one for each part of a mark
-    colors: dict[tuple[Paint, int], Color] = field(default_factory=dict)
-
-    def removed(self) -> dict[int, Removed]:
-        """A mark went fully if every part of it did."""
-        removed: dict[int, Removed] = {}
-        for number, result in self.results:
-            removed[number] = result if removed.get(number, result) == result else "partial"
-        return removed
-
-    def marks_at(self, box: Box) -> dict[int, Mark]:
-        return {number: mark for number, mark in self.chosen.items() if (mark.box & box.grown(1)).area}
-
-    def image(self, image: Any, state: State, box: Box, resources: Any) -> Picture | None:
-        marks, matrix = self.marks_at(box), state.matrix
-        if not marks or abs(matrix.a * matrix.d - matrix.b * matrix.c) < 1:
-            return UNCHANGED
-        color = self._color(state.fill, resources) if image.get("/ImageMask", False) else (0, 0, 0)
-        outcome = clean_image(Placed(image, matrix, color, self.in_annotations), self.rgb, marks, self.spared)
-        self.results += outcome.removed.items()
-        return outcome.picture if outcome.removed else UNCHANGED
-
-    def drops(self, part: Part, box: Box, resources: Any) -> bool:
-        """A path or a run of text is a mark's if it has the mark's hue and lies within it."""
-        for number, mark in self.marks_at(box).items():
-            colors = (self._color(paint, resources) for paint in part.paints)
-            if _within(box, mark) and any(same_hue(mark.color, color) for color in colors):
-                if any(_within(box, other) and same_hue(mark.color, other.color) for other in self.spared):
-                    self.results.append((number, "no"))
-                    return False
-                self.results.append((number, "full"))
-                return True
-        return False
-
-    def revise_form(self, form: Any, resources: Any, state: State) -> _Revised:
-        revised = super().revise_form(form, resources, state)
-        if not revised.drawing and not revised.has_images and self.takes_whole(revised.boxes):
-            return _Revised(Drawing(), [])
-        return revised
-
-    def takes_whole(self, boxes: list[Box]) -> bool:
-        """Tell whether a group of lines is a mark and nothing more. That finds black marks too."""
-        if not boxes:
-            return False
-        box = around(boxes)
-        for number, mark in self.marks_at(box).items():
-            if _within(box, mark) and (box & mark.box).area > 0.8 * mark.box.area:
-                self.results.append((number, "full"))
-                return True
-        return False
-
-    def _color(self, paint: Paint, resources: Any) -> Color:
-        key = paint, hash(repr(resources.get("/ColorSpace", {}).get(paint[0])))
-        if key not in self.colors:
-            self.colors[key] = scratch.draw_color(paint, resources)
-        return self.colors[key]
-
-
-def _within(box: Box, mark: Mark) -> bool:
-    """The slack is for a curve's control points, which lie outside it."""
-    return (box & mark.box.grown(max(mark.box.width, mark.box.height) // 8 + 2)) == box
-
-
 def _matrix_of(form: Any) -> Matrix:
     return Matrix(*map(float, form.get("/Matrix", [])))
 
 
-def _fitted(form: Any, place: Rectangle) -> Matrix:
+def fitted(form: Any, place: Rectangle) -> Matrix:
     """Return the matrix that stretches an annotation's form over its rectangle (ISO 32000-1, 12.5.5)."""
     drawn = _matrix_of(form).transform(Rectangle(form.BBox)) if "/BBox" in form else place
     across, down = place.width / (drawn.width or 1), place.height / (drawn.height or 1)
@@ -232,3 +143,15 @@ def _new_name(resources: Any, drawing: Drawing) -> str:
 
 def _instruction(operator: str, *operands: Any) -> ContentStreamInstruction:
     return ContentStreamInstruction(list(operands), pikepdf.Operator(operator))
+
+
+def around(boxes: Sequence[Box]) -> Box:
+    x0, y0, x1, y1 = zip(*boxes, strict=True)
+    return Box(min(x0), min(y0), max(x1), max(y1))
+
+
+def rectangle_box(rectangle: Rectangle) -> Box:
+    return Box(
+        *map(int, np.floor([rectangle.llx, rectangle.lly])),
+        *map(int, np.ceil([rectangle.urx, rectangle.ury])),
+    )

@@ -14,9 +14,9 @@ from typing import Any, BinaryIO
 import pikepdf
 from pikepdf import Dictionary, Name
 
-from sealseg.io.rewrite import edits
-from sealseg.io.rewrite.edits import Drawing, PageEdit
-from sealseg.io.rewrite.pictures import Picture
+from sealseg.io.pdf import edits
+from sealseg.io.pdf.edits import Drawing, PageEdit
+from sealseg.io.pdf.pictures import Picture
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pikepdf import Dictionary, Matrix, Name, Object, Page, Rectangle, Stream
 
-from sealseg.io.rewrite.pictures import Picture
+from sealseg.io.pdf.pictures import Picture
 
 HIDDEN, NO_VIEW = 2, 32  # annotation flags
 

@@ -11,7 +11,7 @@ from PIL import TiffImagePlugin as tiff
 
 from sealseg.errors import OutputError
 from sealseg.io.formats import Page, bands
-from sealseg.io.rewrite.pictures import encoded, paletted, simplest
+from sealseg.io.pdf.pictures import encoded, paletted, simplest
 from sealseg.types import Rgb
 
 _POINTERS = (330, 513, 514, 34665, 34853, 40965)  # tags that hold places in the old file

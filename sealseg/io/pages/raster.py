@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image
 
-from sealseg.io.bmp import read_bmp_pixels
 from sealseg.io.formats import MAX_PAGES, MAX_PIXELS, Dpi, JpegQuality, bands, check_size
+from sealseg.io.pages.bmp import read_bmp_pixels
 from sealseg.types import Rgb
 
 log = logging.getLogger(__name__)

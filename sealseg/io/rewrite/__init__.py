@@ -1,1 +1,0 @@
-"""Changed pages put back into their TIFF or PDF. `io.documents` is the way in."""
