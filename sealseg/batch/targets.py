@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from sealseg.batch.inputs import Input, Inputs
 from sealseg.errors import OutputError
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, extension_of
+from sealseg.io.guard import protect_labels
 from sealseg.io.outputs import is_stream
 
 Role = Literal["overlay", "mask", "clean", "flat", "cutout"]
@@ -127,8 +128,7 @@ class Namer:
                 raise OutputError(
                     f"{name}: the output would replace an input. Choose another name or folder."
                 )
-            if _LABELS.search(name):
-                raise OutputError(f"{name}: the output would replace a label file. Choose another name.")
+            protect_labels(name)
 
 
 def _given(output: Output, format: str) -> Target:

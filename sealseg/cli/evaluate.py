@@ -11,8 +11,8 @@ import click
 from sealseg.cli.options import PATH, check_stdout, choose_model, json_option, model_option, pages_option
 from sealseg.cli.training_options import check_labels, images_argument, labels_option
 from sealseg.io.formats import FORMATS, PageChoice
+from sealseg.io.guard import protect_labels
 from sealseg.io.images import save_picture
-from sealseg.io.labels import protect_labels
 from sealseg.io.outputs import STDIO, make_folder
 from sealseg.pipeline.classifying import classify
 from sealseg.pipeline.evaluating import Score, draw_errors, score

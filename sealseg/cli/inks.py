@@ -10,8 +10,9 @@ from sealseg.cli.options import PATH, check_stdout, pages_option
 from sealseg.color.clusters import P, Q
 from sealseg.errors import InputError, OutputError
 from sealseg.io.formats import PageChoice
+from sealseg.io.guard import protect_labels
 from sealseg.io.images import save_picture
-from sealseg.io.labels import points_path, protect_labels
+from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
 from sealseg.io.outputs import STDIO, is_stream, write_output
 from sealseg.io.pages import Page, open_pages

@@ -7,7 +7,7 @@ import numpy as np
 
 from sealseg.cli.options import PATH, check_stdout, choose_model
 from sealseg.color.cascade import Summary, summarize
-from sealseg.io.labels import protect_labels
+from sealseg.io.guard import protect_labels
 from sealseg.io.outputs import STDIO
 from sealseg.model import Model
 

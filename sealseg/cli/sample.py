@@ -10,7 +10,7 @@ from sealseg.cli.options import PATH, check_stdout, pages_option
 from sealseg.cli.training_options import check_labels, images_argument, labels_option, rgb_option
 from sealseg.color.samples import Places, Samples, scattered
 from sealseg.io.formats import PageChoice, bands
-from sealseg.io.labels import protect_labels
+from sealseg.io.guard import protect_labels
 from sealseg.io.outputs import STDIO
 from sealseg.io.samples import header, rows
 from sealseg.pipeline.labeled import SAMPLES_PER_PAGE, LabeledPage, labeled_pages

@@ -18,7 +18,7 @@ from sealseg.cli.training_options import (
     settings_options,
 )
 from sealseg.io.formats import PageChoice
-from sealseg.io.labels import protect_labels
+from sealseg.io.guard import protect_labels
 from sealseg.io.models import save_model
 from sealseg.io.outputs import STDIO
 from sealseg.io.samples import read_samples

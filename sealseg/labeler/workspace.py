@@ -9,7 +9,7 @@ from pathlib import Path
 from sealseg.color.cascade import Settings, Summary
 from sealseg.detect import Survey
 from sealseg.errors import InputError, OutputError, TrainingError
-from sealseg.io.labels import protect_labels
+from sealseg.io.guard import protect_labels
 from sealseg.io.models import save_model
 from sealseg.io.pages import count_pages, read_page
 from sealseg.labeler.labelfile import LabelFile

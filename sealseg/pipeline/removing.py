@@ -7,7 +7,8 @@ from sealseg.errors import InputError
 from sealseg.separate.erase import erase, lift
 from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 
-CHOICES = ("seal", "line", "signature")
+CHOICES = ("seal", "line", "signature", "handwriting")
+CERTAIN = 0.7  # a seal that scores less may be a printed emblem, and is not removed
 
 
 @dataclass(frozen=True)

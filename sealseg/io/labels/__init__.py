@@ -1,17 +1,15 @@
 """Label files: points, masks and labelme drawings. Each is read as a mask of Ink values."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sealseg.errors import InputError, OutputError
+from sealseg.errors import InputError
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS
 from sealseg.io.labels.labelme import draw_shapes
 from sealseg.io.labels.masks import is_picture, read_mask
 from sealseg.io.labels.points import mask_of_points
-from sealseg.io.outputs import refuse_to_replace
 from sealseg.io.small import name_of, parse_json, read_small
 from sealseg.types import Mask, Rgb
 
@@ -72,13 +70,6 @@ def labeled_images(folder: Path) -> list[Path]:
         for file, format in formats.items()
         if format and (find_labels(file) or (format in DOCUMENT_FORMATS and file.stem in paged))
     ]
-
-
-def protect_labels(output: str | Path, inputs: Iterable[str | Path]) -> None:
-    """Raise if an output would replace one of the inputs, or any label file."""
-    refuse_to_replace(output, inputs)
-    if Path(output).name.lower().endswith((".labels.json", ".labels.png")) and Path(output).exists():
-        raise OutputError(f"{output}: the output would replace a label file. Choose another name.")
 
 
 def _beside(image: Path, number: int, count: int, ending: str) -> Path:

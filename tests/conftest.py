@@ -11,12 +11,21 @@ from click.testing import CliRunner
 from PIL import Image, ImageDraw
 
 from sealseg.cli import main
+from tests.drawn import save_page
 
-FAULTY = Path(__file__).with_name("faulty.py")
+FAULTY = Path(__file__).parent / "batch/faulty.py"
 
 
-@pytest.fixture(autouse=True)
-def _empty_folder(tmp_path, monkeypatch):
+@pytest.fixture
+def image(tmp_path, monkeypatch):
+    """page.png with its points, in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SEALSEG_MODEL", raising=False)
+    return save_page(tmp_path / "page.png")
+
+
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
@@ -24,7 +33,7 @@ def _empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def draw():
+def draw(empty_folder):
     """Write small files. Each page has a blue stroke, and a red ring further right than the last one's."""
 
     def page(shift):
@@ -45,7 +54,7 @@ def draw():
 
 
 @pytest.fixture
-def sealseg():
+def sealseg(empty_folder):
     """Run a command in this process. `.lines` is its JSON report."""
 
     def run(*words, status=0, stdin=None):
@@ -59,7 +68,7 @@ def sealseg():
 
 
 @pytest.fixture
-def start():
+def start(empty_folder):
     """Start a command as a process, with the faults of faulty.py in its decoder."""
     started = []
 
