@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sealseg.model import Model
     from sealseg.pipeline.classifying import classify
     from sealseg.pipeline.flattening import flatten
+    from sealseg.pipeline.recognizing import load_specimens, match, read
     from sealseg.pipeline.removing import clean, extract, remove
     from sealseg.pipeline.training import train
     from sealseg.types import Box, Ink, Mark, Segmentation
@@ -29,14 +30,15 @@ _HOMES = {
     "io.pages": ("Page", "read_pages"),
     "pipeline.classifying": ("classify",),
     "pipeline.flattening": ("flatten",),
+    "pipeline.recognizing": ("load_specimens", "match", "read"),
     "pipeline.removing": ("clean", "extract", "remove"),
     "pipeline.training": ("train",),
 }
 
 __all__ = [
     "Box", "Ink", "InputError", "Mark", "Model", "OutputError", "Page", "SealsegError", "Segmentation",
-    "TrainingError", "classify", "clean", "extract", "flatten", "load_model", "read_pages", "remove",
-    "save_model", "svm", "train",
+    "TrainingError", "classify", "clean", "extract", "flatten", "load_model", "load_specimens", "match",
+    "read", "read_pages", "remove", "save_model", "svm", "train",
 ]  # fmt: skip
 
 

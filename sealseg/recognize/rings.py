@@ -1,0 +1,118 @@
+"""Read one ring of a round seal: the arc that stands outward over the top, and the one along the bottom."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sealseg.recognize.engines import HEIGHT, Engine, Line, to_height
+from sealseg.recognize.impression import INKED
+from sealseg.recognize.lines import DOUBTFUL, best, evidence, is_legible, is_sure, letters
+from sealseg.recognize.rectify import Rim, runs
+from sealseg.types import Floats
+
+PAD = 5  # rows of a strip above and below its letters
+STRETCHES = (1.0, 1.4, 0.8)  # letters on a ring are often cut much narrower than print
+
+
+class Arc(NamedTuple):
+    """Columns of an unrolled ring. They may run past its end, and on from its start."""
+
+    start: int
+    stop: int
+
+    def of(self, strip: Floats) -> Floats:
+        return strip.take(range(self.start, self.stop), axis=1, mode="wrap")
+
+
+class Ring(NamedTuple):
+    top: Line
+    bottom: Line
+    up: float  # the direction of the top arc's middle, in radians clockwise from the picture's top
+
+
+def read_ring(ink: Floats, rim: Rim, band: tuple[float, float], engine: Engine) -> Ring:
+    """Return the text between two depths from the rim."""
+    pad = (band[1] - band[0]) * PAD / (HEIGHT - 2 * PAD)
+    strip = _letters_only(rim.unroll(ink, band[0] - pad, band[1] + pad, HEIGHT))
+    around = strip.shape[1]
+    arc = _after_widest_gap(strip)
+    top = engine.read_line(_padded(arc.of(strip)))
+    if not is_sure(top):
+        outward = _standing_outward(strip, arc, top, engine)
+        again = best(_readings(outward.of(strip), engine, STRETCHES[outward == arc :]))
+        if evidence(again) > evidence(top) or (outward != arc and is_legible(again)):
+            arc, top = outward, again
+    rest = _tight(Arc(arc.stop, arc.start + around).of(strip)[::-1, ::-1])
+    bottom = engine.read_line(_padded(rest)) if rest.size else []
+    _, inward = rim.path(sum(band) / 2, (band[1] - band[0] + 2 * pad) * rim.radius / HEIGHT)
+    x, y = inward[(arc.start + arc.stop) // 2 % around]
+    return Ring(top, bottom, float(np.arctan2(-x, y)))
+
+
+def _letters_only(strip: Floats) -> Floats:
+    """Return a strip without slivers of the rims, and without the stars and dots that part its arcs."""
+    strip = strip.clip(0, 1)
+    for rows in (np.s_[: PAD + 2], np.s_[-PAD - 2 :]):
+        strip[rows] -= cv2.morphologyEx(strip[rows], cv2.MORPH_OPEN, np.ones((1, HEIGHT), np.uint8))
+    strip[: PAD - 3] = strip[3 - PAD :] = 0
+    inked = (strip > INKED).astype(np.uint8)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(inked)
+    inradius = np.zeros(count, np.float32)
+    np.maximum.at(inradius, labels.ravel(), cv2.distanceTransform(inked, cv2.DIST_L2, 3).ravel())
+    # A star covers 2.5 times its incircle, and a letter more.
+    solid = (inradius > HEIGHT / 9) & (stats[:, cv2.CC_STAT_AREA] < 2.8 * np.pi * inradius**2)
+    strip[cv2.dilate(solid[labels].astype(np.uint8), np.ones((5, 5), np.uint8)) > 0] = 0
+    return strip
+
+
+def _after_widest_gap(strip: Floats) -> Arc:
+    """Return the ring less its widest gap. A serial number, being low and near the rim, lies in that gap."""
+    around = strip.shape[1]
+    bare = (strip[HEIGHT // 2 : -PAD] > INKED).sum(axis=0) < 2
+    start, stop = max(runs(np.tile(bare, 2)), key=lambda run: run[1] - run[0], default=(0, 0))
+    slack = min((stop - start) // 2, HEIGHT // 5)
+    return Arc(stop - slack, max(start + around + slack, stop))
+
+
+def _standing_outward(strip: Floats, arc: Arc, outward: Line, engine: Engine) -> Arc:
+    """Return the part of an arc that reads better as it stands than turned over."""
+    inward = engine.read_line(_padded(arc.of(strip)[::-1, ::-1]))
+    length, around = arc.stop - arc.start, strip.shape[1]
+    turned = [token for token in inward if token.score > 0.8 and letters(token)]
+    if not is_legible(turned):
+        return arc
+    votes = [(token.x - PAD, letters(token) * max(token.score - DOUBTFUL, 0)) for token in outward]
+    votes += [(length + PAD - token.x, -letters(token) * (token.score - DOUBTFUL)) for token in turned]
+    # The bottom arc is the stretch between two gaps with the lowest sum of votes.
+    bare = (arc.of(strip)[PAD:-PAD] > INKED).sum(axis=0) < 2
+    gaps = [(0, HEIGHT), *(((a + b) // 2, b - a) for a, b in runs(bare) if a > 0 and b < length)]
+    cuts, widths = np.array(gaps).T
+    before = np.array([sum(vote for x, vote in votes if x < cut) for cut in cuts])
+    total = sum(vote for _, vote in votes)
+    between = before - before[:, None] + total * (cuts <= cuts[:, None])
+    bonus = np.minimum(widths / HEIGHT, 1)
+    first, last = np.unravel_index((between - bonus - bonus[:, None]).argmin(), between.shape)
+    start, stop = int(cuts[last]), int(cuts[first]) or length
+    return Arc(arc.start + start, arc.start + stop + around * (stop <= start))
+
+
+def _readings(strip: Floats, engine: Engine, stretches: tuple[float, ...]) -> Iterator[Line]:
+    return (engine.read_line(_padded(to_height(strip, stretch))) for stretch in stretches)
+
+
+def _tight(strip: Floats) -> Floats:
+    """Return the line in a strip, cut to its own height and length. It is empty if there is none."""
+    inked = strip > INKED
+    amounts = inked.sum(axis=1)
+    rows = max(runs(amounts > 0.25 * amounts.max()), key=lambda run: amounts[slice(*run)].sum(), default=(0, 0))
+    columns, tall = np.flatnonzero(inked[slice(*rows)].any(axis=0)), rows[1] - rows[0]
+    if tall < HEIGHT / 8 or len(columns) < tall:
+        return strip[:0]
+    margin = tall // 4
+    return to_height(np.pad(strip, margin)[rows[0] : rows[1] + 2 * margin, columns[0] : columns[-1] + 2 * margin])
+
+
+def _padded(strip: Floats) -> Floats:
+    return np.pad(strip, ((0, 0), (PAD, PAD)))

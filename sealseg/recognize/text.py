@@ -1,0 +1,106 @@
+"""The text of a seal: its rings and their middle, the columns of a name seal, or a stamp's straight lines."""
+
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from sealseg.recognize.engines import Engine, Line, to_height
+from sealseg.recognize.impression import INKED, Impression, blur, similarity, straighten
+from sealseg.recognize.lines import best, evidence, is_legible, is_sure, letters, trimmed
+from sealseg.recognize.rectify import Rim, find_bands, find_rim, runs
+from sealseg.recognize.rings import read_ring
+from sealseg.types import Box, Floats, TextLine
+
+SIDE = 352  # at this size, the smallest letters of a seal are still a dozen pixels high
+
+
+def read_seal(seal: Impression, engine: Engine) -> tuple[TextLine, ...]:
+    """Return the legible lines of a seal, the title first. A line scores what its weakest letter does."""
+    ink = straighten(seal, SIDE).ink
+    if not (ink > INKED).any():
+        return ()
+    rim = find_rim(ink)
+    lines = (rim and _read_round(ink, rim, engine)) or _read_straight(ink, engine)
+    return tuple(
+        TextLine("".join(token.text for token in line).strip(), min(t.score for t in line if letters(t)))
+        for line in map(trimmed, lines)
+    )
+
+
+def _read_round(ink: Floats, rim: Rim, engine: Engine) -> list[Line]:
+    """Return the arcs from the outside in, and then the lines in the middle. None, if no arc is legible."""
+    rings = [(read_ring(ink, rim, band, engine), band) for band in find_bands(ink, rim)]
+    rings = [(ring, band) for ring, band in rings if is_legible(ring.top) or is_legible(ring.bottom)]
+    if not rings:
+        return []
+    lines = [line for ring, _ in rings for line in (ring.top, ring.bottom)]
+    middle = _middle(ink, rim, rings[-1][1][1], rings[0][0].up)
+    lines += engine.read_block(middle) if middle.size else []
+    return list(filter(is_legible, lines))
+
+
+def _middle(ink: Floats, rim: Rim, depth: float, up: float) -> Floats:
+    """Return the letters that lie deeper than the rings, upright. It is empty if there are too few."""
+    _, labels, stats, centers = cv2.connectedComponentsWithStats((ink > INKED).astype(np.uint8))
+    size = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) / rim.radius
+    kept = (rim.depth(centers) > depth - 0.05) & (size > 0.04) & (size < 0.45)  # no specks, no emblem
+    if kept.sum() < 3:
+        return ink[:0]
+    near = cv2.dilate(kept[labels].astype(np.uint8), np.ones((3, 3), np.uint8))
+    pose = similarity(shift=(SIDE, SIDE)) @ similarity(-up) @ similarity(shift=-rim.center)
+    upright = np.asarray(cv2.warpAffine(ink * near, pose[:2], (2 * SIDE, 2 * SIDE)), np.float32)
+    return upright[(Box.around(upright > 0).grown(SIDE // 20) & Box.whole(upright)).slices]
+
+
+def _read_straight(ink: Floats, engine: Engine) -> list[Line]:
+    """Return the lines of a stamp, read whichever way up gives the most."""
+    if name := _read_name(ink, engine):
+        return [name]
+    readings = []
+    for turns in (0, 2, 1, 3):
+        lines = engine.read_block(np.ascontiguousarray(np.rot90(ink, turns)))
+        readings.append(list(filter(is_legible, lines)))
+        if evidence(*filter(is_sure, lines)) > 0.6 * max(evidence(*lines), 2):
+            break
+    return max(readings, key=lambda lines: evidence(*lines))
+
+
+def _read_name(ink: Floats, engine: Engine) -> Line:
+    """Return the name on a square seal, whose columns are read downward from the right. Others give none."""
+    inside = _inside_square(ink)
+    if not inside.size:
+        return []
+    name = max((engine.read_line(_in_a_row(np.rot90(inside, turns))) for turns in range(4)), key=evidence)
+    is_han = all("\u3400" <= letter <= "\u9fff" for token in name for letter in token.text.strip())
+    return name if is_han and is_legible(name) else []
+
+
+def _inside_square(ink: Floats) -> Floats:
+    """Return what a square frame holds. It is empty if there is no such frame."""
+    spans = []
+    for axis in (1, 0):
+        lines = runs((blur(ink, 1.5) > INKED).mean(axis=axis) > 0.6)
+        if len(lines) < 2 or lines[-1][0] - lines[0][1] < 0.65 * max(ink.shape):
+            return ink[:0]
+        spans.append(slice(lines[0][1] + 2, lines[-1][0] - 2))
+    return ink[tuple(spans)]
+
+
+def _in_a_row(inside: Floats) -> Floats:
+    """Return the characters of a square seal side by side, each made square."""
+    columns = _cut(inside.T, 3)
+    cells = [cell for column in columns[::-1] for cell in _cut(column.T, len(columns) + 1)]
+    return np.hstack([to_height(np.pad(cell, 8), (cell.shape[0] + 16) / (cell.shape[1] + 16)) for cell in cells])
+
+
+def _cut(picture: Floats, most: int) -> list[Floats]:
+    """Return a picture cut across into as many about equal parts as have clear gutters between them."""
+    profile, length = picture.mean(axis=1), len(picture)
+    for count in range(most, 1, -1):
+        reach = length // (5 * count)
+        starts = [length * part // count - reach for part in range(1, count)]
+        cuts = [start + int(profile[start : start + 2 * reach].argmin()) for start in starts]
+        if profile[cuts].max() < 0.15 * profile.mean():
+            return [picture[start:stop] for start, stop in pairwise([0, *cuts, length])]
+    return [picture]

@@ -1,0 +1,76 @@
+"""Impressions as separation hands them on: pressed badly, scanned, and partly hidden."""
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
+
+from sealseg.recognize.impression import Impression, blur
+from sealseg.types import Floats
+from training.generator.chance import Dice
+from training.generator.lettering import Face, put, stretched
+from training.matching.lookalikes import bent
+
+
+def press(dice: Dice, face: Image.Image, wear: float, crossed: bool) -> Impression:
+    """Return an impression of a die: perfect at a `wear` of 0, and barely usable at 1."""
+    side = dice.scale(130, 320)
+    zoom = side / np.sqrt(face.width * face.height)
+    face = stretched(face, face.width * zoom * dice.gauss(1, 0.004), face.height * zoom)
+    margin = round(side / 12)
+    face = face.crop((-margin, -margin, face.width + margin, face.height + margin))
+    if dice.chance(0.4 * wear):
+        _block_edge(dice, face, side)
+    tilt = dice.uniform(0, 360) if face.width < 2 * face.height else dice.gauss(0, 8)
+    cover = np.asarray(face.rotate(tilt, Image.Resampling.BICUBIC, expand=True), np.float32) / 255
+    ink = _inked(dice, bent(dice, cover, side * 0.6, side * 0.006 * wear * dice.random()), side, wear)
+    if dice.chance(0.4 * wear + 0.05):  # a one-bit copy
+        ink = (ink > dice.uniform(0.3, 0.5) * ink.max()).astype(np.float32)
+    else:
+        ink = blur(ink, dice.uniform(0.4, 0.9))
+    ink /= max(np.quantile(ink[ink > 0.2 * ink.max()], 0.9) if ink.any() else 0, 0.05)
+    return _crossed(dice, ink, side) if crossed else Impression.of(ink, 0 * ink)
+
+
+def _inked(dice: Dice, cover: Floats, side: float, wear: float) -> Floats:
+    """Return the ink on the paper. Strokes swell where the die is pressed hard, and break up where not."""
+    pressure = wear * (dice.gauss(0, 0.7) + 0.5 * dice.clouds(cover.shape, side * dice.uniform(0.3, 1.2)))
+    soft = blur(cover, side * (0.002 + 0.016 * wear * dice.random()))
+    swollen = np.maximum(cover, (soft * (1 + 5 * pressure.clip(0)) - 0.3).clip(0, 1) * (pressure > 0))
+    grain = dice.clouds(cover.shape, max(side * dice.scale(0.005, 0.02), 1)) * dice.uniform(0.05, 0.2 + 0.2 * wear)
+    starved = (-pressure).clip(0)
+    ink = swollen * (1 + grain * (0.4 + 2 * starved) - starved * (1.6 - soft)).clip(0, 1.1)
+    if dice.chance(0.15 * wear):  # the stamp slipped
+        shift = [round(dice.gauss(0, 0.012 * side)) for _ in "xy"]
+        ink = np.maximum(ink, np.roll(ink, shift, (0, 1)) * (0.5 + 0.4 * dice.clouds(ink.shape, side / 2)).clip(0, 1))
+    if dice.chance(0.25):  # a part did not touch the paper, or was not separated
+        ink = ink * (3 * (dice.uniform(1, 2) - dice.clouds(ink.shape, side * dice.uniform(0.2, 0.6)))).clip(0, 1)
+    return np.asarray(ink, np.float32)
+
+
+def _block_edge(dice: Dice, face: Image.Image, side: float) -> None:
+    """Add the marks that the edge of a rocked stamp's block leaves."""
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * (np.array(face.size) - 9) + 4
+    for edge in dice.sample(range(4), dice.randint(1, 2)):
+        start, stop = corners[edge : edge + 2][:: dice.choice([1, -1])]
+        ends = [*start, *(start + (stop - start) * dice.scale(0.05, 0.8))]
+        ImageDraw.Draw(face).line(ends, 255, round(side * dice.scale(0.01, 0.08)))
+
+
+def _crossed(dice: Dice, ink: Floats, side: float) -> Impression:
+    """Lay print over the ink, where separation can only guess, and perhaps a pen that it takes for ink."""
+    height, width = ink.shape
+    printed, pen = Image.new("L", (width, height)), Image.new("L", (width, height))
+    for _ in range(dice.randint(1, 4)):
+        face, y = Face.pick(dice, "latin"), dice.uniform(0, height)
+        line = face.set(face.words(dice, dice.randint(5, 25)), side * dice.scale(0.04, 0.14))
+        put(printed, line, dice.uniform(0, width), y)
+        if dice.chance(0.4):
+            ImageDraw.Draw(printed).line((0, y + line.height, width, y + line.height), 255, dice.randint(1, 3))
+    if dice.chance(0.2):
+        face = Face.pick(dice, "hand")
+        put(pen, face.set(face.words(dice, 8), side * dice.uniform(0.12, 0.25)), *(dice.uniform(0, end) for end in pen.size))
+    covered = (np.asarray(printed) > 100).astype(np.float32)
+    hidden = np.asarray(cv2.dilate(covered, np.ones((3, 3), np.uint8)), np.float32)
+    guess = blur(ink * (1 - covered), 2) / (blur(1 - covered, 2) + 0.05)
+    doubt = np.maximum(covered, blur(hidden, 1) * dice.random())
+    return Impression.of(np.maximum(ink + doubt * (guess - ink), np.asarray(pen, np.float32) / 255), hidden)

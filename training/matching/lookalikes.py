@@ -1,0 +1,106 @@
+"""Dies, each with a forger's copy: one with another character, or the same text carved again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
+
+from training.generator import dies
+from training.generator.chance import Dice
+from training.generator.dies import SIZE
+from training.generator.lettering import Face, put, stretched
+
+
+@dataclass(frozen=True)
+class Design:
+    """What a die is cut from. The seed settles all but the text and its font."""
+
+    layout: Callable[[Dice, Face, str], Image.Image]
+    seed: int
+    face: Face
+    text: str
+
+    @classmethod
+    def pick(cls, dice: Dice) -> "Design":
+        layout = dice.choices([ring, square, stamp], (4, 3, 3))[0]
+        chinese = layout is square or dice.chance(0.6 if layout is ring else 0.05)
+        face = Face.pick(dice, "chinese" if chinese else dice.choice(["latin", "latin", "cyrillic"]))
+        length = {ring: dice.randint(16, 30), square: dice.choice([6, 8]), stamp: round(dice.scale(6, 50))}
+        return cls(layout, dice.getrandbits(32), face, face.words(dice, length[layout], layout is ring or dice.chance(0.5)))
+
+    def cut(self) -> Image.Image:
+        return self.layout(Dice(self.seed), self.face, self.text)
+
+    def misspelled(self, dice: Dice) -> "Design":
+        place = dice.choice([index for index, letter in enumerate(self.text) if letter.isalnum()])
+        old = new = self.text[place]
+        while new == old:
+            new = self.face.words(dice, 1, old.isupper())
+        return replace(self, text=self.text[:place] + new + self.text[place + 1 :])
+
+    def in_another_font(self, dice: Dice) -> "Design":
+        face = self.face
+        while face.file.name[:10] == self.face.file.name[:10]:  # a family's bold is only more pressure
+            face = Face.pick(dice, face.script)
+        return replace(self, face=face)
+
+
+def ring(dice: Dice, face: Face, text: str) -> Image.Image:
+    chinese = face.script == "chinese"
+    canvas = Image.new("L", (SIZE, SIZE if dice.chance(0.7) else round(SIZE * dice.uniform(0.62, 0.8))))
+    tall = canvas.height * (dice.uniform(0.12, 0.18) if chinese else dice.uniform(0.07, 0.12))
+    inset = dies.rim(canvas, 0, dice.uniform(5, 14)) + dice.uniform(6, 14)
+    dies.arc(canvas, face, text, inset + tall / 2, tall, dice.uniform(3.6, 5), 255, dice.uniform(0, 1))
+    if not chinese:
+        dies.rim(canvas, inset + tall + 10, dice.uniform(2, 6))
+    digits = Face.pick(dice, "latin").set(str(dice.getrandbits(13)), 60)
+    put(canvas, dies.star(canvas.height * 0.28) if dice.chance(0.6) else digits, SIZE / 2, canvas.height / 2)
+    return canvas
+
+
+def square(dice: Dice, face: Face, text: str) -> Image.Image:
+    """Draw a name in two columns, of which the first may be one tall character."""
+    canvas, frame, bold = Image.new("L", (SIZE, SIZE)), dice.randint(12, 32), dice.uniform(0, 2.5)
+    ImageDraw.Draw(canvas).rounded_rectangle((0, 0, SIZE - 1, SIZE - 1), dice.randint(0, 30), 0, 255, frame)
+    inset = frame + dice.uniform(8, 25)
+    room = SIZE - 2 * inset
+    for x, column in ((0.75, text[:-2]), (0.25, text[-2:])):
+        for row, letter in enumerate(column):
+            glyph = stretched(face.set(letter, 120, bold), 0.47 * room, 0.94 * room / len(column))
+            put(canvas, glyph, inset + x * room, inset + (row + 0.5) * room / len(column))
+    return canvas
+
+
+def stamp(dice: Dice, face: Face, text: str) -> Image.Image:
+    """Draw lines of text, bare or framed. Each letter has its own cell, so another one moves no others."""
+    count = dice.randint(1 + len(text) // 30, 1 + len(text) // 13)
+    across, bold, leading = -(-len(text) // count), dice.uniform(0, 1.5), dice.uniform(66, 100)
+    pitch = 62 if face.script == "chinese" else dice.uniform(30, 44)
+    canvas = Image.new("L", (round(across * pitch) + 50, round(count * leading) + 40))
+    for index, letter in enumerate(text):
+        row, column = divmod(index, across)
+        glyph = Image.new("L", (round(face.font(60).getlength(letter)) + 6, 90))
+        ImageDraw.Draw(glyph).text((3, 65), letter, 255, face.font(60), "ls", stroke_width=bold)
+        glyph = stretched(glyph, min(glyph.width, pitch + 4), 90)
+        put(canvas, glyph, 25 + (column + 0.5) * pitch, 20 + (row + 0.5) * leading)
+    if dice.chance(0.3):
+        ImageDraw.Draw(canvas).rectangle((0, 0, canvas.width - 1, canvas.height - 1), None, 255, dice.randint(3, 8))
+    return canvas
+
+
+def carved_again(dice: Dice, face: Image.Image) -> Image.Image:
+    """Return a die as another hand would cut it: each stroke a little out of place."""
+    side = np.sqrt(face.width * face.height)
+    cover = np.pad(np.asarray(face), 16)
+    hull = cv2.fillConvexPoly(np.zeros_like(cover), cv2.convexHull(cv2.findNonZero(cover)), 1)
+    inside = (cv2.distanceTransform(hull, cv2.DIST_L2, 3) / (0.06 * side) - 0.5).clip(0, 1)  # a rim is machined
+    pixels = side * dice.uniform(0.01, 0.022) * inside
+    return Image.fromarray(bent(dice, cover, side * dice.uniform(0.07, 0.2), pixels))
+
+
+def bent(dice: Dice, plane: np.ndarray, reach: float, pixels: float | np.ndarray) -> np.ndarray:
+    """Return a picture with its parts, each about `reach` across, moved by about so many pixels."""
+    y, x = (each + pixels * dice.clouds(plane.shape, reach) for each in np.indices(plane.shape, np.float32))
+    return cv2.remap(plane, x.astype(np.float32), y.astype(np.float32), cv2.INTER_LINEAR)

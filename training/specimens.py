@@ -1,0 +1,49 @@
+"""Draw samples/specimens/, and the pictures of `read` and `match`: python -m training.specimens."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+import sealseg
+from sealseg.pipeline.recognizing import as_one_seal, draw_comparison
+from sealseg.types import Rgb
+from training.generator.scenes import Sheet
+from training.samples import BLACK, BOLD, FOLDER, RED, SANS, Page
+
+SPECIMENS, IMAGES = FOLDER / "specimens", FOLDER.parent / "docs" / "images"
+
+
+def card(seed: int, title: str) -> Rgb:
+    """Return the cheque's seal with this title, alone on white paper, at 200 dpi."""
+    page = Page(seed, (378, 378), 48)
+    sheet = Sheet.printed(page.image)
+    page.stamp(sheet, 24, 24, (title, "FINANCE"), RED)
+    return page.scan(sheet, (252, 252, 250))[0]
+
+
+def reading(rgb: Rgb, seal: sealseg.Mark) -> Image.Image:
+    """Return a seal as it lies on its page, and beside it what was read."""
+    crop = Image.fromarray(rgb[seal.box.grown(12).slices])
+    picture = Image.new("RGB", (crop.width + 480, crop.height), "white")
+    picture.paste(crop)
+    for row, (line, score) in enumerate(seal.text):
+        ImageDraw.Draw(picture).text((crop.width + 30, 90 + 44 * row), f"{score:.2f}", BLACK, SANS.font(24))
+        ImageDraw.Draw(picture).text((crop.width + 110, 90 + 44 * row), line, BLACK, BOLD.font(24))
+    return picture
+
+
+def main() -> None:
+    SPECIMENS.mkdir(exist_ok=True)
+    Image.fromarray(card(5, "EXAMPLE TRADING LTD")).save(SPECIMENS / "example-trading.jpg", quality=90)
+    (page,) = sealseg.read_pages(FOLDER / "cheque.bmp")
+    found = sealseg.read(page.rgb, sealseg.classify(page.rgb))
+    (seal,) = (mark for mark in found.marks if mark.kind == "seal")
+    reading(page.rgb, seal).save(IMAGES / "read.jpg", quality=88, subsampling=0)
+
+    forged = card(6, "EXAMPLE GRADING LTD")
+    alone = as_one_seal(forged)
+    rows = [draw_comparison(*each, SPECIMENS) for each in ((page.rgb, found, seal), (forged, alone, *alone.marks))]
+    Image.fromarray(np.vstack(rows)).save(IMAGES / "match.jpg", quality=80)
+
+
+if __name__ == "__main__":
+    main()
