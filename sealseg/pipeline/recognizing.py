@@ -19,7 +19,7 @@ from sealseg.pipeline.removing import extract
 from sealseg.recognize import picture
 from sealseg.recognize.crops import one_seal
 from sealseg.recognize.engines import RAPID_LANGUAGES, Engine, RapidOcr, Tesseract
-from sealseg.recognize.impression import Impression
+from sealseg.recognize.impression import Impression, components
 from sealseg.recognize.match import Specimens, match_seal
 from sealseg.recognize.text import read_seal
 from sealseg.types import Box, Ink, Mark, Rgb, Segmentation
@@ -29,11 +29,15 @@ __all__ = ["Specimens", "as_one_seal", "draw_comparison", "load_engine", "load_s
 Folder = str | PathLike[str]
 
 COVERED = 0.7  # of the light that the seal's ink would leave: a darker pixel has print on it too
-LARGEST_CROP = 1000  # pixels: 85 mm at 300 dpi. In a larger specimen, only the finder can say where the seal is.
+LARGEST_CROP = (
+    1000  # pixels: 85 mm at 300 dpi. In a larger specimen, only the finder can say where the seal is.
+)
 MOST_PIECES = 200  # letters and strokes in one seal. A picture with more is a page of print.
 
 
-def read(page: Rgb, found: Segmentation, *, lang: str | None = None, recognizer: Folder | None = None) -> Segmentation:
+def read(
+    page: Rgb, found: Segmentation, *, lang: str | None = None, recognizer: Folder | None = None
+) -> Segmentation:
     """Return `found` with each seal's `text`: its legible lines, the title first.
 
     `lang` is one of Tesseract's codes, such as `vie`. `recognizer` is a folder with a PP-OCR recognition
@@ -42,7 +46,7 @@ def read(page: Rgb, found: Segmentation, *, lang: str | None = None, recognizer:
         for mark in read(page.rgb, classify(page.rgb)).marks:
             print(mark.text)
     """
-    engine = load_engine(lang, recognizer)
+    engine = load_engine(lang, Path(recognizer) if recognizer else None)
     return _with_seals(page, found, lambda mark, seal: replace(mark, text=read_seal(seal, engine)))
 
 
@@ -71,7 +75,7 @@ def as_one_seal(page: Rgb) -> Segmentation:
 
 
 @cache
-def load_engine(lang: str | None, recognizer: Folder | None) -> Engine:
+def load_engine(lang: str | None, recognizer: Path | None) -> Engine:
     """Return the engine that reads with these settings of `read`, or raise the error that `read` would."""
     if recognizer is None:
         return RapidOcr() if not lang or RAPID_LANGUAGES.issuperset(lang.split("+")) else Tesseract(lang)
@@ -92,7 +96,9 @@ def load_specimens(folder: Folder) -> Specimens:
     """
     top = Path(folder)
     if not top.is_dir():
-        raise InputError(f"{folder}: there is no such folder. Name a folder with a picture of each known seal.")
+        raise InputError(
+            f"{folder}: there is no such folder. Name a folder with a picture of each known seal."
+        )
     files = [
         (entry.name if entry.is_dir() else entry.stem, file)
         for entry in sorted(top.iterdir())
@@ -100,7 +106,9 @@ def load_specimens(folder: Folder) -> Specimens:
         if file.suffix.lower() in FORMATS and not any(part[0] == "." for part in file.relative_to(top).parts)
     ]
     if not files:
-        raise InputError(f"{folder}: no specimens here. Add a picture of each known seal: {', '.join(FORMATS)}.")
+        raise InputError(
+            f"{folder}: no specimens here. Add a picture of each known seal: {', '.join(FORMATS)}."
+        )
     return Specimens.of([name for name, _ in files], (_specimen(file) for _, file in files))
 
 
@@ -134,13 +142,15 @@ def _are_two(one: Mark, other: Mark) -> bool:
 
 
 def _pieces(found: Segmentation) -> int:
-    _, _, stats, _ = cv2.connectedComponentsWithStats(found.marks[0].ink.astype(np.uint8))
+    _, stats, _ = components(found.marks[0].ink)
     return int((stats[:, cv2.CC_STAT_AREA] > 12).sum())  # specks aside
 
 
 def _with_seals(page: Rgb, found: Segmentation, change: Callable[[Mark, Impression], Mark]) -> Segmentation:
     seals = _impressions(as_rgb(page), found)
-    marks = [change(mark, seals[number]) if number in seals else mark for number, mark in enumerate(found.marks)]
+    marks = [
+        change(mark, seals[number]) if number in seals else mark for number, mark in enumerate(found.marks)
+    ]
     return replace(found, marks=marks)
 
 
@@ -158,5 +168,7 @@ def _impressions(rgb: Rgb, found: Segmentation) -> dict[int, Impression]:
         paper = float(np.percentile(light[::3, ::3], 80))
         left = paper + min(max(cutout.mark.color) - paper, 0) * cv2.dilate(ink, nearby)
         hidden = (light < COVERED * left - 12) | (found.mask[box.slices] & Ink.SIGNATURE > 0)
-        seals[number] = Impression.of(ink, np.asarray(cv2.dilate(hidden.astype(np.float32), nearby), np.float32))
+        seals[number] = Impression.of(
+            ink, np.asarray(cv2.dilate(hidden.astype(np.float32), nearby), np.float32)
+        )
     return seals

@@ -35,7 +35,7 @@ class Comparison:
     @cached_property
     def seen(self) -> Floats:
         """How far each pixel shows in both."""
-        return (1 - np.maximum(self.laid.hidden, self.specimen.hidden)) ** 2
+        return np.asarray((1 - np.maximum(self.laid.hidden, self.specimen.hidden)) ** 2, np.float32)
 
     @cached_property
     def inks(self) -> tuple[Floats, Floats]:
@@ -55,7 +55,7 @@ class Comparison:
 
     @cached_property
     def shares(self) -> tuple[float, float, float]:
-        """The shares of the specimen's outlines that are seen, and found; and of the seal's that are extra."""
+        """The shares of the specimen's outlines that are seen and found, and the seal's extra share."""
         ours, theirs = map(_outlines, self.inks)
         missing, extra = (blur(each, 1) > 0.2 for each in self.differences(SLACK[-1]))
         whole = _outlines(_solid(self.seal.ink)) * (1 - self.seal.hidden) ** 2

@@ -138,7 +138,9 @@ def _check_recognizer(model: Path, characters: Path | None) -> None:
 
     try:
         session = onnxruntime.InferenceSession(model)
-        (scores,) = session.run(None, {session.get_inputs()[0].name: np.zeros((1, 3, HEIGHT, 64), np.float32)})
+        (scores,) = session.run(
+            None, {session.get_inputs()[0].name: np.zeros((1, 3, HEIGHT, 64), np.float32)}
+        )
         _, _, classes = scores.shape
     except Exception as error:  # ONNX Runtime's errors have no common base
         raise InputError(f"{model}: this is no PP-OCR recognition model. Use one in ONNX format.") from error

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from sealseg.types import Floats, Matrix
+from sealseg.types import Bits, Floats, Matrix
 
 INKED = 0.35  # of the full strength: fainter pixels are a stroke's blurred edge, or the paper's grain
 FAINTEST = 0.45  # ink is brought up to full strength from this and no less, or grain would become ink
@@ -26,12 +26,12 @@ class Impression:
     @property
     def ink(self) -> Floats:
         """How much of the seal's ink lies on each pixel, from 0 to 1."""
-        return self.planes[..., 0] / np.float32(255)
+        return np.asarray(self.planes[..., 0] / np.float32(255), np.float32)
 
     @property
     def hidden(self) -> Floats:
         """How far each pixel is covered by print or pen, or lies off the page, from 0 to 1."""
-        return self.planes[..., 1] / np.float32(255)
+        return np.asarray(self.planes[..., 1] / np.float32(255), np.float32)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -60,6 +60,12 @@ def similarity(angle: float = 0, zoom: float = 1, shift: tuple[float, float] | M
 
 def blur(plane: Floats, sigma: float) -> Floats:
     return np.asarray(cv2.GaussianBlur(plane, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT), np.float32)
+
+
+def components(bits: Bits) -> tuple[NDArray[np.intp], Matrix, Matrix]:
+    """Return each pixel's label, 0 for none; each label's x, y, width, height and area; and its center."""
+    _, labels, stats, centers = cv2.connectedComponentsWithStats(bits.astype(np.uint8))
+    return labels.astype(np.intp), stats.astype(np.float64), centers.astype(np.float64)
 
 
 def straighten(seal: Impression, side: int) -> Impression:

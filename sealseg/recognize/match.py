@@ -19,7 +19,11 @@ from sealseg.types import Match, Matrix
 FILE = files("sealseg") / "builtin" / "match.json"  # written by training/matching
 SIDE = 224  # that seals are compared at: the strokes of a company seal's title are then two pixels wide
 SHORTLIST = 24  # poses that the search hands on, however many specimens there are
-LEVELS = ((4, 6), (2, 2), (1, 2))  # of registration: how far the pictures are shrunk, and how many poses go on
+LEVELS = (
+    (4, 6),
+    (2, 2),
+    (1, 2),
+)  # of registration: how far the pictures are shrunk, and how many poses go on
 SAME, DIFFERENT = 0.8, 0.2  # the scores between which the verdict is `unsure`
 ENOUGH = 0.5  # of a specimen's outlines: with fewer, what tells it from a look-alike is likely to be absent
 FOREIGN = 0.15  # of a seal's outlines: this much that the specimen lacks is no mere fragment of it
@@ -47,9 +51,13 @@ class Specimens:
             template = Template(seal, shrink, stretch=shrink == 1)
             fits = [(*template.fit(self.impressions[number], pose), number) for number, pose in poses]
             fits.sort(key=lambda fit: -fit[0])
-            poses = [(number, pose) for value, pose, number in fits[:kept] if value >= 0.6 * fits[0][0] - 0.01]
+            poses = [
+                (number, pose) for value, pose, number in fits[:kept] if value >= 0.6 * fits[0][0] - 0.01
+            ]
             poses = poses or [(fits[0][2], fits[0][1])]
-        return [(self.names[number], Comparison(seal, self.impressions[number], pose)) for number, pose in poses]
+        return [
+            (self.names[number], Comparison(seal, self.impressions[number], pose)) for number, pose in poses
+        ]
 
 
 @dataclass(frozen=True)
@@ -90,4 +98,6 @@ def match_seal(seal: Impression, specimens: Specimens) -> tuple[Match, Compariso
     too_little = np.ptp(points, axis=0).prod() < SMALLEST**2 or (found < ENOUGH and extra < FOREIGN)
     if too_little or (score > DIFFERENT and found < ENOUGH):
         return Match(name, min(score, 0.5), "unsure"), comparison
-    return Match(name, score, "same" if score >= SAME else "unsure" if score > DIFFERENT else "different"), comparison
+    return Match(
+        name, score, "same" if score >= SAME else "unsure" if score > DIFFERENT else "different"
+    ), comparison

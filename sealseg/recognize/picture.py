@@ -23,7 +23,8 @@ def draw(comparison: Comparison) -> Rgb:
     overlay += _paint((ours - both) * seen, SEAL) + _paint((theirs - both) * seen, SPECIMEN)
     panels = [_alone(seal, SEAL), _alone(specimen, SPECIMEN), overlay]
     padded = [np.pad(panel, ((8, 8), (8, 8), (0, 0))) for panel in panels]
-    return (255 - np.concatenate(padded, axis=0 if width > 2 * height else 1)).clip(0, 255).astype(np.uint8)
+    sheet = np.concatenate(padded, axis=0 if width > 2 * height else 1)
+    return np.asarray((255 - sheet).clip(0, 255), np.uint8)
 
 
 def _alone(seal: Impression, color: tuple[int, int, int]) -> Floats:

@@ -46,7 +46,9 @@ class Template:
         own, best = float(np.linalg.norm(self._detail)) + 1e-9, (-1.0, pose)
         for _ in range(STEPS):
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            laid = (cv2.warpAffine(detail, pose[:2], self._seen.shape[::-1], flags=flags) * self._seen).ravel()
+            laid = (
+                cv2.warpAffine(detail, pose[:2], self._seen.shape[::-1], flags=flags) * self._seen
+            ).ravel()
             theirs = float(np.linalg.norm(laid)) + 1e-9
             correlation = float(laid @ self._detail) / own / theirs
             best = max(best, (correlation, pose), key=lambda pair: pair[0])

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sealseg.recognize.engines import HEIGHT, Engine, Line, to_height
-from sealseg.recognize.impression import INKED
+from sealseg.recognize.impression import INKED, components
 from sealseg.recognize.lines import DOUBTFUL, best, evidence, is_legible, is_sure, letters
 from sealseg.recognize.rectify import Rim, runs
 from sealseg.types import Floats
@@ -58,8 +58,8 @@ def _letters_only(strip: Floats) -> Floats:
         strip[rows] -= cv2.morphologyEx(strip[rows], cv2.MORPH_OPEN, np.ones((1, HEIGHT), np.uint8))
     strip[: PAD - 3] = strip[3 - PAD :] = 0
     inked = (strip > INKED).astype(np.uint8)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(inked)
-    inradius = np.zeros(count, np.float32)
+    labels, stats, _ = components(strip > INKED)
+    inradius = np.zeros(len(stats), np.float32)
     np.maximum.at(inradius, labels.ravel(), cv2.distanceTransform(inked, cv2.DIST_L2, 3).ravel())
     # A star covers 2.5 times its incircle, and a letter more.
     solid = (inradius > HEIGHT / 9) & (stats[:, cv2.CC_STAT_AREA] < 2.8 * np.pi * inradius**2)
@@ -106,12 +106,16 @@ def _tight(strip: Floats) -> Floats:
     """Return the line in a strip, cut to its own height and length. It is empty if there is none."""
     inked = strip > INKED
     amounts = inked.sum(axis=1)
-    rows = max(runs(amounts > 0.25 * amounts.max()), key=lambda run: amounts[slice(*run)].sum(), default=(0, 0))
+    rows = max(
+        runs(amounts > 0.25 * amounts.max()), key=lambda run: amounts[slice(*run)].sum(), default=(0, 0)
+    )
     columns, tall = np.flatnonzero(inked[slice(*rows)].any(axis=0)), rows[1] - rows[0]
     if tall < HEIGHT / 8 or len(columns) < tall:
         return strip[:0]
     margin = tall // 4
-    return to_height(np.pad(strip, margin)[rows[0] : rows[1] + 2 * margin, columns[0] : columns[-1] + 2 * margin])
+    return to_height(
+        np.pad(strip, margin)[rows[0] : rows[1] + 2 * margin, columns[0] : columns[-1] + 2 * margin]
+    )
 
 
 def _padded(strip: Floats) -> Floats:

@@ -33,7 +33,9 @@ class Index(NamedTuple):
     @classmethod
     def of(cls, specimens: list[Impression]) -> "Index":
         frames = np.array([_frame(each) for each in specimens])
-        spectra = [_spectra(each, frame, np.eye(3)[None]) for each, frame in zip(specimens, frames, strict=True)]
+        spectra = [
+            _spectra(each, frame, np.eye(3)[None]) for each, frame in zip(specimens, frames, strict=True)
+        ]
         return cls(frames, np.concatenate(spectra, axis=1))
 
     def search(self, seal: Impression) -> Iterator[tuple[int, Matrix]]:
@@ -48,7 +50,10 @@ class Index(NamedTuple):
         for place in np.argsort(-np.take_along_axis(scores, turns, axis=1), axis=None).tolist():
             number, turn = place // TURNS, turns.flat[place]
             trial = trials[_correlations(own, self.spectra[:, [number]])[turn].argmax()]
-            yield number, self.frames[number] @ similarity(2 * np.pi * turn / ANGLES) @ np.linalg.inv(frame @ trial)
+            yield (
+                number,
+                self.frames[number] @ similarity(2 * np.pi * turn / ANGLES) @ np.linalg.inv(frame @ trial),
+            )
 
 
 def _frame(seal: Impression) -> Matrix:

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from sealseg.recognize.engines import Engine, Line, to_height
-from sealseg.recognize.impression import INKED, Impression, blur, similarity, straighten
-from sealseg.recognize.lines import best, evidence, is_legible, is_sure, letters, trimmed
+from sealseg.recognize.impression import INKED, Impression, blur, components, similarity, straighten
+from sealseg.recognize.lines import evidence, is_legible, is_sure, letters, trimmed
 from sealseg.recognize.rectify import Rim, find_bands, find_rim, runs
 from sealseg.recognize.rings import read_ring
 from sealseg.types import Box, Floats, TextLine
@@ -42,7 +42,7 @@ def _read_round(ink: Floats, rim: Rim, engine: Engine) -> list[Line]:
 
 def _middle(ink: Floats, rim: Rim, depth: float, up: float) -> Floats:
     """Return the letters that lie deeper than the rings, upright. It is empty if there are too few."""
-    _, labels, stats, centers = cv2.connectedComponentsWithStats((ink > INKED).astype(np.uint8))
+    labels, stats, centers = components(ink > INKED)
     size = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) / rim.radius
     kept = (rim.depth(centers) > depth - 0.05) & (size > 0.04) & (size < 0.45)  # no specks, no emblem
     if kept.sum() < 3:
@@ -91,7 +91,9 @@ def _in_a_row(inside: Floats) -> Floats:
     """Return the characters of a square seal side by side, each made square."""
     columns = _cut(inside.T, 3)
     cells = [cell for column in columns[::-1] for cell in _cut(column.T, len(columns) + 1)]
-    return np.hstack([to_height(np.pad(cell, 8), (cell.shape[0] + 16) / (cell.shape[1] + 16)) for cell in cells])
+    return np.hstack(
+        [to_height(np.pad(cell, 8), (cell.shape[0] + 16) / (cell.shape[1] + 16)) for cell in cells]
+    )
 
 
 def _cut(picture: Floats, most: int) -> list[Floats]:

@@ -56,7 +56,8 @@ def fit(features: Matrix, kinds: np.ndarray, seeds: np.ndarray) -> Verifier:
     calibration = Platt.fit(values, y)
     chances = calibration(values)
     for kind in np.unique(kinds):
-        print(f"{kind}: {np.mean(chances[kinds == kind] >= SAME):.3f} of {np.sum(kinds == kind)} score {SAME} or more")
+        accepted = chances[kinds == kind] >= SAME
+        print(f"{kind}: {accepted.mean():.3f} of {len(accepted)} score {SAME} or more")
     fifths = np.minimum(chances * 5, 4).astype(int)
     print("genuine, by fifths of the score:", (np.bincount(fifths, y) / np.bincount(fifths)).round(2))
     return Verifier(mean, spread, svc.fit(X, y).machine_, calibration)

@@ -36,14 +36,20 @@ def _inked(dice: Dice, cover: Floats, side: float, wear: float) -> Floats:
     pressure = wear * (dice.gauss(0, 0.7) + 0.5 * dice.clouds(cover.shape, side * dice.uniform(0.3, 1.2)))
     soft = blur(cover, side * (0.002 + 0.016 * wear * dice.random()))
     swollen = np.maximum(cover, (soft * (1 + 5 * pressure.clip(0)) - 0.3).clip(0, 1) * (pressure > 0))
-    grain = dice.clouds(cover.shape, max(side * dice.scale(0.005, 0.02), 1)) * dice.uniform(0.05, 0.2 + 0.2 * wear)
+    grain = dice.clouds(cover.shape, max(side * dice.scale(0.005, 0.02), 1)) * dice.uniform(
+        0.05, 0.2 + 0.2 * wear
+    )
     starved = (-pressure).clip(0)
     ink = swollen * (1 + grain * (0.4 + 2 * starved) - starved * (1.6 - soft)).clip(0, 1.1)
     if dice.chance(0.15 * wear):  # the stamp slipped
         shift = [round(dice.gauss(0, 0.012 * side)) for _ in "xy"]
-        ink = np.maximum(ink, np.roll(ink, shift, (0, 1)) * (0.5 + 0.4 * dice.clouds(ink.shape, side / 2)).clip(0, 1))
+        ink = np.maximum(
+            ink, np.roll(ink, shift, (0, 1)) * (0.5 + 0.4 * dice.clouds(ink.shape, side / 2)).clip(0, 1)
+        )
     if dice.chance(0.25):  # a part did not touch the paper, or was not separated
-        ink = ink * (3 * (dice.uniform(1, 2) - dice.clouds(ink.shape, side * dice.uniform(0.2, 0.6)))).clip(0, 1)
+        ink = ink * (3 * (dice.uniform(1, 2) - dice.clouds(ink.shape, side * dice.uniform(0.2, 0.6)))).clip(
+            0, 1
+        )
     return np.asarray(ink, np.float32)
 
 
@@ -65,10 +71,16 @@ def _crossed(dice: Dice, ink: Floats, side: float) -> Impression:
         line = face.set(face.words(dice, dice.randint(5, 25)), side * dice.scale(0.04, 0.14))
         put(printed, line, dice.uniform(0, width), y)
         if dice.chance(0.4):
-            ImageDraw.Draw(printed).line((0, y + line.height, width, y + line.height), 255, dice.randint(1, 3))
+            ImageDraw.Draw(printed).line(
+                (0, y + line.height, width, y + line.height), 255, dice.randint(1, 3)
+            )
     if dice.chance(0.2):
         face = Face.pick(dice, "hand")
-        put(pen, face.set(face.words(dice, 8), side * dice.uniform(0.12, 0.25)), *(dice.uniform(0, end) for end in pen.size))
+        put(
+            pen,
+            face.set(face.words(dice, 8), side * dice.uniform(0.12, 0.25)),
+            *(dice.uniform(0, end) for end in pen.size),
+        )
     covered = (np.asarray(printed) > 100).astype(np.float32)
     hidden = np.asarray(cv2.dilate(covered, np.ones((3, 3), np.uint8)), np.float32)
     guess = blur(ink * (1 - covered), 2) / (blur(1 - covered, 2) + 0.05)

@@ -28,7 +28,12 @@ class Design:
         chinese = layout is square or dice.chance(0.6 if layout is ring else 0.05)
         face = Face.pick(dice, "chinese" if chinese else dice.choice(["latin", "latin", "cyrillic"]))
         length = {ring: dice.randint(16, 30), square: dice.choice([6, 8]), stamp: round(dice.scale(6, 50))}
-        return cls(layout, dice.getrandbits(32), face, face.words(dice, length[layout], layout is ring or dice.chance(0.5)))
+        return cls(
+            layout,
+            dice.getrandbits(32),
+            face,
+            face.words(dice, length[layout], layout is ring or dice.chance(0.5)),
+        )
 
     def cut(self) -> Image.Image:
         return self.layout(Dice(self.seed), self.face, self.text)
@@ -86,7 +91,9 @@ def stamp(dice: Dice, face: Face, text: str) -> Image.Image:
         glyph = stretched(glyph, min(glyph.width, pitch + 4), 90)
         put(canvas, glyph, 25 + (column + 0.5) * pitch, 20 + (row + 0.5) * leading)
     if dice.chance(0.3):
-        ImageDraw.Draw(canvas).rectangle((0, 0, canvas.width - 1, canvas.height - 1), None, 255, dice.randint(3, 8))
+        ImageDraw.Draw(canvas).rectangle(
+            (0, 0, canvas.width - 1, canvas.height - 1), None, 255, dice.randint(3, 8)
+        )
     return canvas
 
 
@@ -95,7 +102,9 @@ def carved_again(dice: Dice, face: Image.Image) -> Image.Image:
     side = np.sqrt(face.width * face.height)
     cover = np.pad(np.asarray(face), 16)
     hull = cv2.fillConvexPoly(np.zeros_like(cover), cv2.convexHull(cv2.findNonZero(cover)), 1)
-    inside = (cv2.distanceTransform(hull, cv2.DIST_L2, 3) / (0.06 * side) - 0.5).clip(0, 1)  # a rim is machined
+    inside = (cv2.distanceTransform(hull, cv2.DIST_L2, 3) / (0.06 * side) - 0.5).clip(
+        0, 1
+    )  # a rim is machined
     pixels = side * dice.uniform(0.01, 0.022) * inside
     return Image.fromarray(bent(dice, cover, side * dice.uniform(0.07, 0.2), pixels))
 
