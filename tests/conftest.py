@@ -10,7 +10,9 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image, ImageDraw
 
+from sealseg.batch import jobs
 from sealseg.cli import main
+from sealseg.types import Box, Mark, Segmentation
 from tests.drawn import save_page
 
 FAULTY = Path(__file__).parent / "batch/faulty.py"
@@ -51,6 +53,32 @@ def draw(empty_folder):
         return np.asarray(page(0))
 
     return draw
+
+
+@pytest.fixture
+def finder(monkeypatch):
+    """Take red for a seal and blue for a pen, so that nothing depends on how well marks are found.
+
+    The seal's `shape` and `score`, the pen's kind and the page's turn are this function's attributes.
+    """
+
+    def find(rgb, model=None, color_only=False, region=None):
+        red, _, blue = np.moveaxis(rgb.astype(int), 2, 0)
+        mask = np.zeros(rgb.shape[:2], np.uint8)
+        area = (region.box(mask.shape[::-1], find.turned) if region else Box.whole(mask)).slices
+        mask[area] = ((red > blue + 60) + 2 * (blue > red + 60))[area]
+        marks = []
+        for bit, kind, score, color, shape in (
+            (1, "seal", find.score, (205, 50, 60), find.shape),
+            (2, find.pen, 0.9, (35, 50, 150), None),
+        ):
+            if (ink := mask == bit).any():
+                marks.append(Mark(kind, box := Box.around(ink), score, color, ink[box.slices], shape))
+        return Segmentation(mask, tuple(marks), find.turned)
+
+    find.shape, find.score, find.pen, find.turned = "round", 0.95, "signature", 0
+    monkeypatch.setattr(jobs, "classify", find)
+    return find
 
 
 @pytest.fixture

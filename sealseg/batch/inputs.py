@@ -14,45 +14,65 @@ from typing import NamedTuple
 
 from sealseg.errors import InputError
 from sealseg.io.formats import FORMATS
-from sealseg.io.outputs import STDIO, is_stream, open_output
+from sealseg.io.outputs import STDIO, open_output
 from sealseg.io.pages import unreadable
+from sealseg.report import DRAWING_NOTE
+from sealseg.types import KINDS
 
 log = logging.getLogger(__name__)
 
+OF_A_MARK = rf"({'|'.join(KINDS)}|match)-\d+"  # the ending of a cut-out's or a comparison's stem
 # Stems of pictures that sealseg writes, or reads as labels.
-_NEVER_A_PAGE = re.compile(r".+\.(overlay|mask|labels|(seal|signature)-\d+)", re.IGNORECASE)
+_NEVER_A_PAGE = re.compile(rf".+\.(overlay|mask|labels|{OF_A_MARK})", re.IGNORECASE)
 # These could be anybody's names, so they count as made from a page only if that page is there too.
 _MADE_FROM = re.compile(r"(.+?)(\.p\d+)?\.(clean|flat|errors|inks|seal|signature)", re.IGNORECASE)
+_METADATA_BYTES = 16_384  # at a picture's start, or a PDF's end
 
 
 class Input(NamedTuple):
     name: str  # as the user wrote it
     path: str  # absolute, so that any worker can open it
+    in_folder: bool = False  # found there, and not named by the user
 
 
 class Inputs(NamedTuple):
     files: list[Input]
-    root: Path  # the deepest folder that holds them all: the top of the tree that outputs mirror
+    root: str  # the deepest folder that holds them all, or "" if they are on several drives
+
+    def branch(self, path: str) -> str:
+        """Return a file's folder in the tree that outputs mirror. With no root, its drive is the top."""
+        folder = os.path.dirname(os.path.normpath(path))
+        if self.root:
+            return os.path.relpath(folder, self.root)
+        drive, rest = os.path.splitdrive(folder)
+        return os.path.join(*re.findall(r"[^\\/:?]+", drive), rest.lstrip(os.sep))
 
 
-@contextmanager
-def gather(names: Sequence[str], output_folders: Sequence[str] = ()) -> Iterator[Inputs]:
-    """Find the files, in the order given and each once. One that is missing fails later, in its turn."""
-    if len(names) == 1 and is_stream(names[0]):
-        with _spooled(names[0]) as path:
-            yield Inputs([Input(names[0], path)], Path(path).parent)
-        return
+def gather(names: Sequence[str], passed_over: Sequence[str] = ()) -> Inputs:
+    """Return the files, in the order given and each once. One that is missing fails later, in its turn.
+
+    A walk does not enter the folders in `passed_over`.
+    """
     files: dict[str, Input] = {}
     folders = set()
     for name in names:
         is_folder = os.path.isdir(name)
         folders.add(os.path.abspath(name if is_folder else os.path.dirname(name)))
-        for found in _pages_under(name, output_folders) if is_folder else [name]:
+        for found in _pages_under(name, passed_over) if is_folder else [name]:
             path = os.path.join(os.getcwd(), found)
-            files.setdefault(os.path.normpath(path), Input(found, path))
+            files.setdefault(os.path.normcase(os.path.normpath(path)), Input(found, path, is_folder))
     if not files:
         raise InputError(f"{', '.join(names)}: no pages here. sealseg looks for {', '.join(FORMATS)}.")
-    yield Inputs(list(files.values()), Path(os.path.commonpath(list(folders))))
+    drives = {os.path.normcase(os.path.splitdrive(folder)[0]) for folder in folders}
+    return Inputs(list(files.values()), os.path.commonpath(list(folders)) if len(drives) == 1 else "")
+
+
+def is_drawing(path: str) -> bool:
+    """Return whether a file's metadata says that it is one of sealseg's plots, which can have any name."""
+    with Path(path).open("rb") as file:
+        start = file.read(_METADATA_BYTES)
+        file.seek(max(file.seek(0, os.SEEK_END) - _METADATA_BYTES, 0))
+        return DRAWING_NOTE.encode() in start + file.read()
 
 
 def read_list(source: str) -> list[str]:
@@ -69,8 +89,8 @@ def read_list(source: str) -> list[str]:
     raise InputError(f"{source}: the list is empty. Give one path a line.")
 
 
-def _pages_under(top: str, output_folders: Sequence[str]) -> list[str]:
-    seen = {os.path.realpath(folder) for folder in output_folders} | {os.path.realpath(top)}
+def _pages_under(top: str, passed_over: Sequence[str]) -> list[str]:
+    seen = {os.path.realpath(folder) for folder in passed_over} | {os.path.realpath(top)}
     unlisted: list[OSError] = []
     paths = []
     for folder, subfolders, names in os.walk(top, onerror=unlisted.append, followlinks=True):
@@ -103,8 +123,8 @@ def _stem(path: str) -> str:
 
 
 @contextmanager
-def _spooled(name: str) -> Iterator[str]:
-    """Copy a pipe to a file, which can be read more than once and by any process."""
+def spooled(name: str) -> Iterator[Inputs]:
+    """Give a copy of a pipe as a file, which can be read more than once and by any process."""
     import shutil
     import tempfile
 
@@ -118,4 +138,4 @@ def _spooled(name: str) -> Iterator[str]:
                 shutil.copyfileobj(pipe, file)
         except OSError as error:
             raise unreadable(name, error) from error
-        yield str(path)
+        yield Inputs([Input(name, str(path))], folder)

@@ -1,20 +1,20 @@
 """What each command does with one page. A job's repr names all that its results depend on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from sealseg.batch.tasks import Result
-from sealseg.errors import InputError
 from sealseg.io.formats import Page
 from sealseg.io.images import CLEANED_NOTE, write_mask, write_picture
 from sealseg.io.models import encode_model, load_model
 from sealseg.model import Model
 from sealseg.pipeline.classifying import classify
-from sealseg.report.lines import MarkFields, fields_of, noun_of
+from sealseg.pipeline.regions import Region, Requirement
+from sealseg.report.lines import Fields, PageReport, noun_of
 from sealseg.report.overlay import paint
-from sealseg.types import Box, Mark, Segmentation
+from sealseg.types import Rgb, Segmentation
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,41 +22,56 @@ class Search:
     """How marks are looked for, and how much is reported of them."""
 
     model: Model | None = None  # None is the built-in one, which workers have and need not be sent
-    region: Box | None = None
+    region: Region | None = None
     color_only: bool = False
-    thumbnails: bool = False
+    previews: bool = False  # for a web page
+    masks: bool = False  # for COCO
 
     def find(self, page: Page, result: Result) -> Segmentation:
-        if self.region and not (self.region & Box.whole(page.rgb)).area:
-            raise InputError(
-                f"{result.report.title}: the region lies outside the page, which is "
-                f"{page.size[0]}x{page.size[1]} pixels. Give a --region within that."
-            )
         if self.model and (warning := self.model.warning(page.rgb)):
             result.report.warnings.append(warning)
         return classify(page.rgb, self.model, color_only=self.color_only, region=self.region)
 
-    def report(self, page: Page, marks: Sequence[Mark], result: Result) -> list[MarkFields]:
-        if self.thumbnails:
-            from sealseg.report.html import thumbnails
+    def illustrate(
+        self,
+        page: Page,
+        found: Segmentation,
+        report: PageReport,
+        results: Mapping[int, Rgb] | None = None,
+        required: Sequence[Requirement] = (),
+    ) -> None:
+        """Add what the report files need to a finished report. `results` show what became of the marks."""
+        if self.previews:
+            from sealseg.batch.previews import previews
 
-            result.report.thumbnails = thumbnails(page.rgb, [mark.box for mark in marks])
-        result.report.marks = [fields_of(mark) for mark in marks]
-        return result.report.marks
+            report.previews = previews(page.rgb, report, results or {}, required)
+        if self.masks:
+            from sealseg.report.coco import run_lengths
+
+            report.masks = [run_lengths(mark, *found.mask.shape) for mark in found.marks]
 
     def __repr__(self) -> str:
-        return repr(vars(self) | {"model": encode_model(self.model or load_model("builtin"))})
+        return repr(vars(self) | {"model": _fingerprint(self.model or load_model("builtin"))})
+
+
+def _fingerprint(model: Model) -> object:
+    """Return what tells this model from any other. `--resume` keeps only the results of the same one."""
+    return encode_model(model)
 
 
 @dataclass(frozen=True)
 class Classify:
     search: Search
+    required: tuple[Requirement, ...] = ()
     reports_marks: bool = True  # by color alone, grouping the marks costs more than all the rest
 
     def __call__(self, page: Page, result: Result) -> None:
-        found = self.search.find(page, result)
+        found, report = self.search.find(page, result), result.report
         if self.reports_marks:
-            self.search.report(page, found.marks, result)
+            report.take(found)
+            report.required = {each.text: each.is_met(page.rgb, found) for each in self.required}
+            report.warnings += [_lacking(each) for each in self.required if not report.required[each.text]]
+            self.search.illustrate(page, found, report, required=self.required)
         if "overlay" in result.task.targets:
             # The page is ours to paint on, except that a document's writer compares the picture with it.
             picture = page.rgb.copy() if result.task.targets["overlay"].is_document else page.rgb
@@ -67,26 +82,41 @@ class Classify:
                 write_mask(file, found.mask, page.dpi)
 
 
+def _lacking(requirement: Requirement) -> str:
+    place = f" in {requirement.text.partition('@')[2]}" if requirement.region else ""
+    return f"no {requirement.kind} was found{place}, and --require asks for it."
+
+
 @dataclass(frozen=True)
 class Remove:
     search: Search
     kinds: tuple[str, ...]
 
     def __call__(self, page: Page, result: Result) -> None:
-        found = self.search.find(page, result)
-        marks = self.search.report(page, found.marks, result)
-        for mark, removed in zip(marks, self._clean(page, found, result), strict=True):
-            mark["removed"] = removed
-            if warning := self._warning(mark):
-                result.report.warnings.append(warning)
+        found, report = self.search.find(page, result), result.report
+        marks = report.take(found)
+        cleaned, extents = self._clean(page, found, result)
+        for mark, extent in zip(marks, extents, strict=True):
+            mark["removed"] = extent
+            self._explain(mark, report)
+        results = {}
+        if self.search.previews:
+            from sealseg.batch.previews import surroundings
 
-    def _clean(self, page: Page, found: Segmentation, result: Result) -> Sequence[str]:
-        from sealseg.pipeline import documents, removing
+            tried = (number for number, mark in enumerate(marks) if "kept" not in mark)
+            results = {number: surroundings(found.marks[number].box, cleaned) for number in tried}
+        self.search.illustrate(page, found, report, results)
+
+    def _clean(self, page: Page, found: Segmentation, result: Result) -> tuple[Rgb, Sequence[str]]:
+        """Return the page as it now looks, and how much of each mark went."""
+        from sealseg.pipeline import removing
 
         source, target = Path(result.task.file.path), result.task.targets["clean"]
         if target.is_document:
-            result.sheet, removed = documents.clean_sheet(source, page, found, self.kinds, target.format)
-            return removed
+            from sealseg.pipeline.documents import clean_sheet
+
+            result.sheet, removed = clean_sheet(source, page, found, self.kinds, target.format)
+            return page.rgb, removed
         cleaned = removing.clean(page.rgb, found, self.kinds)
         if cleaned.rgb is not page.rgb:
             result.save("clean", page, cleaned.rgb, CLEANED_NOTE)
@@ -95,18 +125,31 @@ class Remove:
                 file.write(source.read_bytes())  # nothing to remove, so not a byte changes
         else:
             result.save("clean", page, page.rgb)
-        return cleaned.removed
+        return cleaned.rgb, cleaned.removed
 
-    def _warning(self, mark: MarkFields) -> str | None:
+    def _explain(self, mark: Fields, report: PageReport) -> None:
+        """Say why a mark is still there, if it is."""
+        from sealseg.pipeline.removing import CERTAIN
+
         noun, box = noun_of(mark), ",".join(map(str, mark["box"]))
-        if noun == "line" and "line" not in self.kinds and "seal" in self.kinds:
-            return (
-                f"the stamped line of text at {box} is content and was kept. --kind seal,line removes it too."
+        if noun not in self.kinds:
+            mark["kept"] = "unasked"
+            if noun == "line" and "seal" in self.kinds:
+                report.notes.append(
+                    f"the stamped line of text at {box} is content and was kept. "
+                    "--kind seal,line removes it too."
+                )
+        elif mark["removed"] == "no" and mark["kind"] == "seal" and mark["score"] < CERTAIN:
+            mark["kept"] = "doubtful"
+            report.warnings.append(
+                f"the doubtful {noun} at {box} was left alone: with a score of {mark['score']:.2f}, "
+                "it may be a printed emblem. Check it by eye."
             )
-        if noun in self.kinds and mark["removed"] != "full":
+        elif mark["removed"] != "full":
             extent = "only partly" if mark["removed"] == "partial" else "not"
-            return f"the {noun} at {box} was {extent} removed. Ink that looks like print stays."
-        return None
+            report.warnings.append(
+                f"the {noun} at {box} was {extent} removed. Ink that looks like print stays."
+            )
 
 
 @dataclass(frozen=True)
@@ -118,14 +161,15 @@ class Extract:
         from sealseg.pipeline.removing import extract
 
         found = self.search.find(page, result)
-        marks = dict(zip(map(id, found.marks), self.search.report(page, found.marks, result), strict=True))
-        counts = Counter[str]()
+        marks, numbers = result.report.take(found), {id(mark): n for n, mark in enumerate(found.marks)}
+        counts, results = Counter[str](), {}
         for cutout in extract(page.rgb, found, self.kinds):
-            kind = cutout.mark.kind
+            kind, number = cutout.mark.kind, numbers[id(cutout.mark)]
             counts[kind] += 1
-            with result.open("cutout", f".{kind}-{counts[kind]}.png") as file:
+            with result.open("mark", f".{kind}-{counts[kind]}.png") as file:
                 write_picture(file, cutout.rgba, "PNG", page.dpi)
-            marks[id(cutout.mark)]["file"] = result.report.written[-1]
+            marks[number]["file"], results[number] = result.report.written[-1], cutout.rgba
+        self.search.illustrate(page, found, result.report, results)
 
 
 @dataclass(frozen=True)

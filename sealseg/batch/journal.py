@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-import logging
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -14,16 +13,14 @@ from typing import BinaryIO
 from sealseg.batch.tasks import Result, Task, version_of
 from sealseg.report.lines import PageReport
 
-log = logging.getLogger(__name__)
-
 KEEP_DAYS = 30
 
 
 class Journal:
     """One line for each finished page. A page counts as done while its input and outputs are unchanged."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, warn: Callable[[str], None]) -> None:
+        self._file, self._warn = file, warn
         self._offsets: dict[bytes, int] = {}  # only these stay in memory
         self._failed = False
         file.seek(offset := 0)
@@ -59,11 +56,13 @@ class Journal:
                 self._file.flush()
         except OSError as error:
             self._failed = True
-            _warn(self._file.name, error)
+            self._warn(_failure(self._file.name, error))
 
 
 @contextmanager
-def open_journal(settings: Sequence[object], resume: bool) -> Iterator[Journal | None]:
+def open_journal(
+    settings: Sequence[object], resume: bool, warn: Callable[[str], None]
+) -> Iterator[Journal | None]:
     """Open the journal of the batch with these settings, or give None if none can be kept."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "sealseg")
     folder = Path(os.path.expanduser(folder))  # noqa: PTH111 - this one does not raise where there is no home
@@ -73,11 +72,11 @@ def open_journal(settings: Sequence[object], resume: bool) -> Iterator[Journal |
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds file names and pictures of marks
         if not resume:
             path.unlink(missing_ok=True)
-        journal = Journal(stack.enter_context(path.open("a+b")))
+        journal = Journal(stack.enter_context(path.open("a+b")), warn)
         path.touch()
         _forget_old(folder)
     except OSError as error:
-        _warn(folder, error)
+        warn(_failure(folder, error))
     try:
         yield journal
     finally:
@@ -96,5 +95,5 @@ def _digest(data: bytes) -> str:
     return hashlib.blake2b(data, digest_size=16).hexdigest()
 
 
-def _warn(name: object, error: OSError) -> None:
-    log.warning("%s: progress cannot be recorded (%s), so --resume will repeat pages.", name, error.strerror)
+def _failure(name: object, error: OSError) -> str:
+    return f"{name}: progress cannot be recorded ({error.strerror}), so --resume will repeat pages."

@@ -7,20 +7,22 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sealseg.batch.inputs import Input, Inputs
+from sealseg.batch.inputs import OF_A_MARK, Input, Inputs
 from sealseg.errors import OutputError
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, extension_of
 from sealseg.io.guard import protect_labels
 from sealseg.io.outputs import is_stream
 
-Role = Literal["overlay", "mask", "clean", "flat", "cutout"]
+Role = Literal["overlay", "mask", "clean", "flat", "mark"]  # "mark" is a picture for each mark
 
-_PNG_ROLES = ("mask", "cutout")
+_PNG_ROLES = ("mask", "mark")
+_EXTENSIONS = (*FORMATS, *map(str.upper, FORMATS))
 _LABELS = re.compile(r"\.(labels|seal|signature)\.png$", re.IGNORECASE)
-_CUTOUT = re.compile(r"\.(seal|signature)-\d+\.png$")
+_MARK = re.compile(rf"\.{OF_A_MARK}\.png$")
 _PAGE = re.compile(r"\.p\d+$")
 
 
@@ -52,14 +54,16 @@ class Target(NamedTuple):
 
 
 class Namer:
-    """Names the outputs of one batch. Names depend only on the inputs, so a second run gives the same."""
+    """Names the outputs of one batch. Names depend only on the pages, so a second run gives the same."""
 
     def __init__(self, inputs: Inputs, outputs: Sequence[Output]) -> None:
-        self._root, self._outputs = inputs.root, outputs
-        self._renamed = self._settle_clashes(inputs.files)
+        self._branch, self._outputs = inputs.branch, outputs
         self._inputs = {_identity(file.path) for file in inputs.files} - {None}
-        self._cutouts = {
-            _CUTOUT.sub("", os.path.realpath(f.path)) for f in inputs.files if _CUTOUT.search(f.path)
+        self._renamed = self._settle_clashes(
+            [*(file.path for file in inputs.files), *self._namesakes(inputs)]
+        )
+        self._of_marks = {
+            _MARK.sub("", os.path.realpath(f.path)) for f in inputs.files if _MARK.search(f.path)
         }
 
     def targets(self, file: Input, format: str, count: int, numbers: Sequence[int]) -> dict[Role, Target]:
@@ -88,13 +92,24 @@ class Namer:
         if output.folder is None:
             folder = "" if is_stream(file.name) else os.path.dirname(file.name)
         else:
-            folder = str(Path(output.folder, os.path.relpath(os.path.dirname(file.path), self._root)))
+            folder = str(Path(output.folder, self._branch(file.path)))
         head = os.path.join(folder, self._renamed.get(file.path, stem))
         extension = extension if extension and format == named else extension_of(format)
-        tail = "" if output.role == "cutout" else f".{output.role}{extension}"
+        tail = "" if output.role == "mark" else f".{output.role}{extension}"
         return Target(head, tail, format, makes_folder=output.folder is not None)
 
-    def _settle_clashes(self, files: Sequence[Input]) -> dict[str, str]:
+    def _namesakes(self, inputs: Inputs) -> Iterable[str]:
+        """Return the other images that lie beside an input with its stem. Another run may take those."""
+        found = {}
+        for file in inputs.files if self._outputs else ():
+            if not file.in_folder:  # or else they are inputs already
+                stem = _stem(file.path)
+                for path in map("".join, product({stem, _PAGE.sub("", stem)}, _EXTENSIONS)):
+                    if (identity := _identity(path)) and identity not in self._inputs:
+                        found[identity] = path
+        return found.values()
+
+    def _settle_clashes(self, files: Sequence[str]) -> dict[str, str]:
         """Let files whose results would share a name keep their extension, as in a.jpg.clean.png."""
         claims = Counter(claim for file in files for claim in self._claims(file))
         taken = {stem for stem, _ in claims}
@@ -103,25 +118,24 @@ class Namer:
             mine = self._claims(file)
             pages = ((_PAGE.sub("", stem), format) for stem, format in mine if _PAGE.search(stem))
             if any(claims[claim] > 1 for claim in mine) or any(claim in claims for claim in pages):
-                path = os.path.normpath(file.path)
+                path = os.path.normpath(file)
                 while path.casefold() in taken:  # some file systems ignore case
                     path += "_"
                 taken.add(path.casefold())
-                renamed[file.path] = os.path.basename(path)
+                renamed[file] = os.path.basename(path)
         return renamed
 
-    def _claims(self, file: Input) -> set[tuple[str, str]]:
+    def _claims(self, file: str) -> set[tuple[str, str]]:
         """Return the stem and format of each result that a file may get."""
-        stem, extension = _split(file.path)
-        stem = os.path.normpath(os.path.join(os.path.dirname(file.path), stem)).casefold()
+        stem, extension = _stem(file).casefold(), _split(file)[1]
         formats: Iterable[str] = [FORMATS[extension.lower()]] if extension else FORMATS.values()
         return {(stem, output.format_for(format)) for output in self._outputs for format in formats}
 
     def _protect(self, name: str, role: Role) -> None:
-        if role == "cutout":
-            if self._cutouts and os.path.realpath(name) in self._cutouts:
+        if role == "mark":
+            if self._of_marks and os.path.realpath(name) in self._of_marks:
                 raise OutputError(
-                    f"{name}: its cut-outs would replace an input. Choose another folder with -o."
+                    f"{name}: its marks' pictures would replace an input. Choose another folder with -o."
                 )
         elif not is_stream(name) and (identity := _identity(name)):
             if identity in self._inputs:
@@ -143,6 +157,11 @@ def _split(path: str) -> tuple[str, str]:
     name = os.path.basename(path)
     stem, extension = os.path.splitext(name)
     return (stem, extension) if extension.lower() in FORMATS else (name, "")
+
+
+def _stem(path: str) -> str:
+    """Return a file's whole path, less its extension."""
+    return os.path.normpath(os.path.join(os.path.dirname(path), _split(path)[0]))
 
 
 def _identity(path: str) -> tuple[int, int] | None:

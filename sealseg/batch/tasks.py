@@ -1,5 +1,6 @@
 """What a worker does: open a file, run the job on one page, and write what comes of it."""
 
+import atexit
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from sealseg.batch.inputs import Input
+from sealseg.batch.inputs import Input, is_drawing
+from sealseg.batch.messages import collect_warnings
 from sealseg.batch.targets import Role, Target
-from sealseg.errors import SealsegError
+from sealseg.errors import InputError, SealsegError
 from sealseg.io.images import write_picture
-from sealseg.io.outputs import STDIO, make_folder, open_output
+from sealseg.io.outputs import STDIO, is_stream, make_folder, open_output
 from sealseg.io.pages import Page, open_pages
 from sealseg.report.lines import PageReport
 from sealseg.types import Rgb
@@ -33,11 +35,14 @@ class Task:
     count: int
     targets: dict[Role, Target]
     folder: Path  # that the targets are relative to; a Dask worker's own is another
+    is_last: bool = True  # of the pages chosen from its file
     key: bytes = b""  # of this page in the journal
 
     def failed(self, error: BaseException) -> PageReport:
         report = PageReport(self.file.name, self.number, self.count)
-        if isinstance(error, SealsegError):
+        if isinstance(error, InputError) and not str(error).startswith(self.file.name):
+            report.error = f"{report.title}: {error}"  # from code that sees only arrays
+        elif isinstance(error, SealsegError):
             report.error = str(error)
         elif isinstance(error, MemoryError):
             report.error = (
@@ -80,6 +85,7 @@ class Result:
 
 
 Job = Callable[[Page, Result], None]
+Contents = tuple[str, int] | Exception | None  # a file's format and number of pages; None if it is left out
 
 
 @contextmanager
@@ -91,11 +97,13 @@ def open_target(name: str, target: Target, folder: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def look_into(file: Input) -> tuple[str, int] | Exception:
+def look_into(file: Input) -> Contents:
     """Return a file's format and number of pages. Even this may crash a decoder, so workers do it."""
+    if is_stream(file.path):  # opening it would wait for a writer that may never come
+        return InputError(f"{file.name}: it is a pipe or a device. Give it alone, or save it as a file.")
     try:
         with open_pages(file.path, file.name) as pages:
-            return pages.format, pages.count
+            return None if file.in_folder and is_drawing(file.path) else (pages.format, pages.count)
     except SealsegError as error:
         return error
 
@@ -103,9 +111,11 @@ def look_into(file: Input) -> tuple[str, int] | Exception:
 def run_task(job: Job, task: Task) -> Result:
     """Work on one page. Whatever goes wrong costs only that page."""
     try:
-        page = _reader.read(task)
-        result = Result(task, PageReport(task.file.name, task.number, task.count, page.size))
-        job(page, result)
+        with collect_warnings(task.file.name) as warnings:
+            page = _reader.read(task)
+            result = Result(task, PageReport(task.file.name, task.number, task.count, page.size))
+            job(page, result)
+        result.report.warnings += warnings
     except BrokenPipeError:
         raise
     except Exception as error:
@@ -126,15 +136,19 @@ class _Reader(threading.local):
             self._close()
             self._pages = self._stack.enter_context(open_pages(task.file.path, task.file.name))
             self._version = version
+            atexit.register(
+                self._stack.close
+            )  # before the decoder's library goes, if the last page never comes
         try:
             return self._pages.page(task.number)
         finally:
-            if task.number == task.count:
+            if task.is_last:
                 self._close()
 
     def _close(self) -> None:
         self._version = None
         self._stack.close()
+        atexit.unregister(self._stack.close)
 
 
 _reader = _Reader()

@@ -80,6 +80,8 @@ class _Messages(logging.Handler):
     """Prints the library's log on stderr."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        if getattr(record, "collected", False):  # into a page's report, which prints it
+            return
         level = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
         click.echo(level + self.format(record), err=True)
 

@@ -1,26 +1,28 @@
-"""What `classify`, `remove`, `extract` and `flatten` share: their inputs, outputs, progress and status."""
+"""What the batch commands share: their inputs and outputs, and how they go through them."""
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from sealseg.batch.inputs import gather, read_list
+from sealseg.batch import limit
+from sealseg.batch.inputs import gather, read_list, spooled
 from sealseg.batch.jobs import Search
 from sealseg.batch.run import Batch
 from sealseg.batch.targets import Output, Role
 from sealseg.batch.tasks import Job
-from sealseg.cli import Status
 from sealseg.cli.options import PATH, Words, check_stdout, json_option, name_model, pages_option
-from sealseg.cli.progress import Bar, Tally
+from sealseg.cli.progress import Listing, Reporter
 from sealseg.io.formats import FORMATS, PageChoice
+from sealseg.io.guard import protect_labels
 from sealseg.io.models import load_model
-from sealseg.io.outputs import STDIO, is_stream, print_output
-from sealseg.types import Box
+from sealseg.io.outputs import STDIO, is_stream
+from sealseg.pipeline.regions import Region
+from sealseg.report.files import Run, writer_of
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -41,6 +43,13 @@ def batch_options(command: Command) -> Command:
         click.option(
             "--resume", is_flag=True, help="Do only what an earlier run of this command left undone."
         ),
+        click.option(
+            "--time-limit",
+            type=click.IntRange(1, 86_400),
+            default=limit.SECONDS,
+            metavar="SECONDS",
+            help=f"Give up on a page after this long. Default: {limit.SECONDS}.",
+        ),
     )
     for option in reversed(options):
         command = option(command)
@@ -59,14 +68,20 @@ def kind_option(kinds: tuple[str, ...], default: str) -> Callable[[Command], Com
     )
 
 
-def _html(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
-    if name is not None and not name.lower().endswith((".html", ".htm")):
-        raise click.BadParameter("give a name that ends in .html")
-    return name
+def _reports(ctx: click.Context, param: click.Parameter, names: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(map(writer_of, names)):
+        raise click.BadParameter("give a name that ends in .html, .csv or .json")
+    return tuple(dict.fromkeys(names))
 
 
 report_option = click.option(
-    "--report", type=PATH, callback=_html, metavar="FILE.html", help="Write a web page that shows every mark."
+    "--report",
+    "reports",
+    multiple=True,
+    type=PATH,
+    callback=_reports,
+    metavar="FILE",
+    help="Write a web page (.html), a spreadsheet (.csv) or COCO masks (.json). Can be repeated.",
 )
 
 
@@ -81,7 +96,8 @@ class Request:
     jobs: int | None
     scheduler: str | None
     resume: bool
-    report: str | None = None
+    time_limit: int
+    reports: tuple[str, ...] = ()
     model_name: str | None = None
 
     def __post_init__(self) -> None:
@@ -89,6 +105,7 @@ class Request:
             raise click.UsageError("Give an IMAGE, a folder or --files-from.")
         if (*self.images, self.files_from, self.model_name).count(STDIO) > 1:
             raise click.UsageError("Only one of IMAGE, --files-from and --model can be standard input.")
+        self._model: str | None = None
         self._piped = any(map(is_stream, self.images))
         self._several = bool(len(self.images) > 1 or self.files_from or _is_folder(self.images[0]))
         if self._piped and self._several:
@@ -99,18 +116,18 @@ class Request:
     def output(self, role: Role, target: str | None, option: str = "-o") -> Output:
         """Read an option that names a file, or a folder for several inputs. A pipe's result is piped on."""
         if target is None:
-            return Output(role, STDIO if self._piped and role != "cutout" else None)
+            return Output(role, STDIO if self._piped and role != "mark" else None)
         target = STDIO if target == "/dev/stdout" else target
         extension = Path(target).suffix.lower()
         if not is_stream(target):
-            is_file = extension in FORMATS or (extension and not self._several and role != "cutout")
+            is_file = extension in FORMATS or (extension and not self._several and role != "mark")
             if not is_file or target.endswith(("/", os.sep)) or _is_folder(target):
                 return Output(role, folder=target)
             if extension not in (allowed := [".png"] if role == "mask" else list(FORMATS)):
                 raise click.UsageError(
                     f"{option} {target}: end a file in {', '.join(allowed)}, or a folder in /"
                 )
-        if self._several or role == "cutout":
+        if self._several or role == "mark":
             raise click.UsageError(f"{option} {target}: there can be several results, so name a folder.")
         return Output(role, target)
 
@@ -124,48 +141,38 @@ class Request:
             raise click.UsageError("Dask workers cannot reach a pipe. With --scheduler, name files.")
         return list(outputs.values())
 
-    def search(self, region: Box | None, color_only: bool = False) -> tuple[Search, str]:
-        """Load the model, and return how to look for marks with it, and its name."""
-        name = name_model(self.model_name)
-        return Search(
-            None if name == "builtin" else load_model(name), region, color_only, bool(self.report)
-        ), name
+    def search(self, region: Region | None, color_only: bool = False) -> Search:
+        """Load the model, and return how to look for marks with it."""
+        self._model = name_model(self.model_name)
+        model = None if self._model == "builtin" else load_model(self._model)
+        writers = set(map(writer_of, self.reports))
+        return Search(model, region, color_only, previews="html" in writers, masks="coco" in writers)
 
     def run(
-        self, job: Job, outputs: Sequence[Output], model: str | None = None, required: Sequence[str] = ()
+        self,
+        job: Job,
+        outputs: Sequence[Output],
+        listing: Listing | None = None,
+        required: Sequence[str] = (),
+        specimens: str | None = None,
     ) -> None:
-        """Go through the pages, say what came of each, and exit with the worst status."""
+        """Go through the pages, say what came of each, and exit with the worst status.
+
+        `listing` gives a page's lines for standard output, which --json takes the place of.
+        """
         names = [*self.images, *(read_list(self.files_from) if self.files_from else ())]
-        folders = [output.folder for output in outputs if output.folder]
-        lists_files = any(output.role == "cutout" for output in outputs) and not self.as_json
-        tally = Tally(model, required)
-        with ExitStack() as stack:
-            inputs = stack.enter_context(gather(names, folders))
-            batch = Batch(
-                job, inputs, outputs, self.pages, self.jobs or _cores(), self.scheduler, self.resume
-            )
-            if self.report:
-                from sealseg.report.html import open_review
-
-                review = stack.enter_context(open_review(self.report, str(model)))
-            bar = stack.enter_context(closing(Bar()))
-            for report in stack.enter_context(closing(batch.run(bar.advance))):
-                with bar.hidden():
-                    tally.add(report, quietly=self.as_json)
-                    if self.as_json:
-                        _print(report.json_line(model))
-                    elif lists_files:
-                        _print(b"".join(os.fsencode(name) + b"\n" for name in report.written))
-                if self.report:
-                    review.add(report)
-        tally.finish()
-
-
-def _print(data: bytes) -> None:
-    try:
-        print_output(data)
-    except BrokenPipeError:  # the reader has had enough, but the batch must not pass for complete
-        raise click.exceptions.Exit(Status.BAD_FILE) from None
+        for report in self.reports:
+            protect_labels(report, filter(None, (self.files_from, self._model, *names)))
+        folders = [*filter(None, (specimens, *(output.folder for output in outputs)))]
+        run = Run(click.get_current_context().command.name or "", self._model, required, [])
+        with Reporter(run, self.as_json, listing) as reporter:
+            inputs = reporter.enter_context(spooled(names[0])) if self._piped else gather(names, folders)
+            reporter.write_to(self.reports)
+            settings = self.jobs or _cores(), self.scheduler, self.resume, self.time_limit
+            with closing(Batch(job, inputs, outputs, self.pages, reporter, *settings).run()) as reports:
+                for page in reports:
+                    reporter.add(page)
+        reporter.finish()
 
 
 def _is_folder(name: str) -> bool:

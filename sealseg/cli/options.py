@@ -4,19 +4,23 @@ import logging
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import click
 
+from sealseg.errors import InputError
 from sealseg.io.formats import PageChoice
 from sealseg.io.outputs import STDIO
-from sealseg.types import Box
+from sealseg.pipeline.regions import Region
 
 if TYPE_CHECKING:
     from sealseg.model import Model
 
 log = logging.getLogger(__name__)
+
+Value = TypeVar("Value")
 
 DEFAULT_MODEL = "sealseg.model.json"
 PATH = click.Path(allow_dash=True, readable=False)  # unchecked: a bad file is status 3, not wrong usage
@@ -34,15 +38,20 @@ def _pages(ctx: click.Context, param: click.Parameter, text: str | None) -> Page
     return PageChoice(tuple(spans))
 
 
-def _region(ctx: click.Context, param: click.Parameter, text: str | None) -> Box | None:
-    if text is None:
-        return None
-    if (
-        re.fullmatch(r"\s*\d{1,9}\s*(,\s*\d{1,9}\s*){3}", text)
-        and (box := Box(*map(int, text.split(",")))).area
-    ):
-        return box
-    raise click.BadParameter("give the left, top, right and bottom edge in pixels, as in 900,400,1600,700")
+def parsed(parse: Callable[[str], Value], text: str) -> Value:
+    """Return what a parser of the library makes of an option's text. Its errors are wrong usage."""
+    try:
+        return parse(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+def _region(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Region | None:
+    if len(texts) > 1:
+        raise click.BadParameter(
+            "give it once. To ask for marks in several places, use classify --require KIND@REGION for each."
+        )
+    return parsed(Region.parse, texts[0]) if texts else None
 
 
 class Words(NamedTuple):
@@ -73,9 +82,10 @@ pages_option = click.option(
 )
 region_option = click.option(
     "--region",
+    multiple=True,
     callback=_region,
     metavar="X0,Y0,X1,Y1",
-    help="Look only in this box, in pixels from the top left.",
+    help="Look only in this box: in percent of the upright page, as in 50%,50%,100%,100%, or in pixels.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each page.")
 

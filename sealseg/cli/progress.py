@@ -1,62 +1,103 @@
-"""What a batch says on stderr as it goes, and the status that it ends with."""
+"""What a batch says as it goes, on the terminal and in its reports, and the status that it ends with."""
 
 import logging
+import os
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import click
 
 from sealseg.cli import Status
 from sealseg.cli.options import announce_model
-from sealseg.io.outputs import STDIO
+from sealseg.io.outputs import STDIO, print_output
+from sealseg.report.files import Add, Run, open_report
 from sealseg.report.lines import PageReport, count_words, noun_of
 
 log = logging.getLogger(__name__)
 
+Listing = Callable[[PageReport], bytes]
 
-class Tally:
-    """Tells the user of each page on stderr, and keeps the worst status."""
 
-    def __init__(self, model: str | None, required: Sequence[str]) -> None:
-        self._model, self._required = model, required
+class Reporter(ExitStack):
+    """Tells of each page, and keeps the worst status. The report files are finished when it closes."""
+
+    def __init__(self, run: Run, as_json: bool, listing: Listing | None) -> None:
+        super().__init__()
+        self._run, self._as_json, self._listing = run, as_json, listing
+        self._unannounced = run.model
+        self._files: list[Add] = []
         self._counts = Counter[str]()
         self._status = Status.DONE
         self._last_error: str | None = None
+        self._bar = Bar()
+        self.callback(self._bar.close)
 
-    def add(self, report: PageReport, quietly: bool) -> None:
-        self._counts["page"] += 1
-        if report.error:
-            self._counts["error"] += 1
-            self._status = max(self._status, Status.INTERNAL_ERROR if report.traceback else Status.BAD_FILE)
-            if report.error != self._last_error:  # the pages of a document fail together
-                log.error("%s", "\n".join(filter(None, (report.error, report.traceback))))
-            self._last_error = report.error
-            return
-        if self._model:  # only now, so that a bad file gets its one line and no other
-            announce_model(self._model)
-            self._model = None
-        nouns = Counter(map(noun_of, report.marks or ()))
-        self._counts += nouns
-        if not quietly:
-            found = "" if report.marks is None else f": {count_words(nouns) or 'no marks'}"
-            written = ", ".join(name for name in report.written if name != STDIO)
-            log.info("%s%s%s", report.title, found, written and f" -> {written}")
-        for warning in report.warnings:
-            log.warning("%s: %s", report.title, warning)
-        if missing := [noun for noun in self._required if not nouns[noun]]:
-            self._status = max(self._status, Status.NOT_MET)
-            log.warning(
-                "%s: no %s was found, and --require asks for it.", report.title, " and no ".join(missing)
-            )
+    def write_to(self, targets: Iterable[str]) -> None:
+        self._files += [self.enter_context(open_report(target, self._run)) for target in targets]
+
+    def add(self, report: PageReport) -> None:
+        self._counts += report.counts
+        with self._bar.hidden():
+            (self._say_error if report.error else self._say_result)(report)
+            if self._as_json:
+                _print(report.json_line(self._run.model))
+            elif self._listing:
+                _print(self._listing(report))
+        for add in self._files:
+            add(report)
+
+    def advance(self, total: int) -> None:
+        self._bar.advance(total)
+
+    def warn(self, message: str) -> None:
+        self._run.warnings.append(message)
+        with self._bar.hidden():
+            log.warning("%s", message)
+
+    def abandon(self, report: PageReport) -> None:
+        try:
+            with self:
+                self.add(report)
+        finally:
+            os._exit(Status.BAD_FILE)
 
     def finish(self) -> None:
         if self._counts["page"] > 1:
             log.info("In all: %s.", count_words(self._counts))
         if self._status:
             raise click.exceptions.Exit(self._status)
+
+    def _say_error(self, report: PageReport) -> None:
+        self._status = max(self._status, Status.INTERNAL_ERROR if report.traceback else Status.BAD_FILE)
+        if report.error != self._last_error:  # the pages of a document fail together
+            log.error("%s", "\n".join(filter(None, (report.error, report.traceback))))
+        self._last_error = report.error
+
+    def _say_result(self, report: PageReport) -> None:
+        if self._unannounced:  # only now, so that a bad file gets its one line and no other
+            announce_model(self._unannounced)
+            self._unannounced = None
+        if not self._as_json:
+            nouns = Counter(map(noun_of, report.marks or ()))
+            found = "" if report.marks is None else f": {count_words(nouns) or 'no marks'}"
+            written = ", ".join(name for name in report.written if name != STDIO)
+            log.info("%s%s%s", report.title, found, written and f" -> {written}")
+        for note in report.notes:
+            log.info("%s: %s", report.title, note)
+        for warning in report.warnings:
+            log.warning("%s: %s", report.title, warning)
+        if not all(report.required.values()):
+            self._status = max(self._status, Status.NOT_MET)
+
+
+def _print(data: bytes) -> None:
+    try:
+        print_output(data)
+    except BrokenPipeError:  # the reader has had enough, but the batch must not pass for complete
+        raise click.exceptions.Exit(Status.BAD_FILE) from None
 
 
 class Bar:

@@ -7,8 +7,8 @@ import click
 from sealseg.batch.jobs import Remove
 from sealseg.cli.batches import Request, batch_options, kind_option, report_option
 from sealseg.cli.options import PATH, model_option, region_option
+from sealseg.pipeline.regions import Region
 from sealseg.pipeline.removing import CHOICES
-from sealseg.types import Box
 
 
 @click.command()
@@ -18,18 +18,12 @@ from sealseg.types import Box
 @kind_option(CHOICES, default="seal")
 @report_option
 @batch_options
-def remove(output: str | None, region: Box | None, kinds: tuple[str, ...], **options: Any) -> None:
+def remove(output: str | None, region: Region | None, kinds: tuple[str, ...], **options: Any) -> None:
     """Take the seals off and keep the text under them.
 
     Writes NAME.clean.EXT beside each IMAGE, as PNG for a JPEG. A TIFF or PDF stays one document. A stamped
-    line of text, such as a date, is content and stays unless --kind names `line`. Removing a signature needs
-    --region.
+    line of text, such as a date, is content and stays unless --kind names `line`.
     """
-    if "signature" in kinds and not region:
-        raise click.UsageError(
-            "--kind signature needs --region: all handwriting, such as an amount, would go."
-        )
     request = Request(**options)
     outputs = request.check({"-o": request.output("clean", output)})
-    search, model = request.search(region)
-    request.run(Remove(search, kinds), outputs, model)
+    request.run(Remove(request.search(region), kinds), outputs)

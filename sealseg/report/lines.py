@@ -1,13 +1,52 @@
 """What came of each page, and its line of JSON."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sealseg.types import Mark
+from sealseg.types import Mark, Segmentation
 
-MarkFields = dict[str, Any]
+Fields = dict[str, Any]
+
+# What messages count, in their order: one of it, and several.
+_WORDS = {
+    "page": ("page", "pages"),
+    "seal": ("seal", "seals"),
+    "signature": ("signature", "signatures"),
+    "handwriting": ("piece of handwriting", "pieces of handwriting"),
+    "line": ("stamped line", "stamped lines"),
+    "unmet": ("page that fails --require", "pages that fail --require"),
+    "error": ("error", "errors"),
+}
+
+
+def to_json(found: Segmentation) -> Fields:
+    """Return a page's `size`, `turned` and `marks` as `--json` prints them, ready for `json.dumps`."""
+    height, width = found.mask.shape
+    return {"size": [width, height], "turned": int(found.turned), "marks": list(map(_fields, found.marks))}
+
+
+def _fields(mark: Mark) -> Fields:
+    fields: Fields = {
+        "kind": mark.kind,
+        "box": [int(edge) for edge in mark.box],
+        "score": _rounded(mark.score),
+        "pixels": mark.pixels,
+        "color": [int(channel) for channel in mark.color],
+    }
+    if mark.kind == "seal":
+        fields["shape"] = mark.shape
+    if mark.text is not None:
+        fields["text"] = [{"line": line, "score": _rounded(score)} for line, score in mark.text]
+    if mark.match:
+        fields["match"] = mark.match._asdict() | {"score": _rounded(mark.match.score)}
+    return fields
+
+
+def _rounded(score: float) -> float:
+    return round(float(score), 3)
 
 
 @dataclass
@@ -18,50 +57,63 @@ class PageReport:
     page: int
     count: int = 1  # of pages in the file
     size: tuple[int, int] | None = None
-    marks: list[MarkFields] | None = None  # None if they were not looked for
+    turned: int | None = None
+    marks: list[Fields] | None = None  # None if they were not looked for
+    required: dict[str, bool] = field(default_factory=dict)
     error: str | None = None
     traceback: str | None = None  # if the error is sealseg's own fault
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on what was done on purpose, but may surprise
     written: list[str] = field(default_factory=list)
-    thumbnails: list[str] = field(default_factory=list)  # as data URLs: of each mark, or else of the page
+    previews: Fields = field(default_factory=dict)  # for the web page: see `batch.previews`
+    masks: list[list[int]] = field(default_factory=list)  # for COCO: each mark's run lengths
+
+    def take(self, found: Segmentation) -> list[Fields]:
+        """Return the fields of the marks, which this report now holds."""
+        vars(self).update(fields := to_json(found))
+        return list(fields["marks"])
 
     @property
     def title(self) -> str:
         return self.file if self.count == 1 else f"{self.file}, page {self.page}"
 
+    @property
+    def counts(self) -> Counter[str]:
+        """Return what this page adds to the totals that `count_words` puts in words."""
+        faults = Counter(error=bool(self.error), unmet=not all(self.required.values()))
+        return Counter(["page", *map(noun_of, self.marks or ())]) + faults
+
     def json_line(self, model: str | None) -> bytes:
-        fields: dict[str, Any] = {"file": self.file, "page": self.page, "size": self.size}
-        if model:
-            fields["model"] = model
-        if self.error:
-            fields["error"] = self.error
-        elif self.marks is not None:
-            fields["marks"] = self.marks
+        fields: Fields = {"file": self.file, "page": self.page, "size": self.size}
+        optional = {
+            "model": model,
+            "turned": self.turned,
+            "required": self.required or None,
+            "marks": self.marks,
+            "warnings": self.warnings or None,
+            "error": self.error,
+        }
+        fields |= {name: value for name, value in optional.items() if value is not None}
         return encode_text(json.dumps(fields, ensure_ascii=False) + "\n")
 
 
-def fields_of(mark: Mark) -> MarkFields:
-    fields = {
-        "kind": mark.kind,
-        "box": [int(edge) for edge in mark.box],
-        "score": round(float(mark.score), 3),
-        "pixels": mark.pixels,
-        "color": [int(channel) for channel in mark.color],
-    }
-    return fields | {"shape": mark.shape} if mark.kind == "seal" else fields
-
-
-def noun_of(mark: MarkFields) -> str:
-    """Return `seal`, `line` or `signature`: a stamped line of text is content, and no seal."""
+def noun_of(mark: Fields) -> str:
+    """Return the mark's kind, or `line`: a stamped line of text is content, and no seal."""
     return "line" if mark.get("shape") == "line" else str(mark["kind"])
 
 
 def count_words(counts: Mapping[str, int]) -> str:
     """Return words such as `2 seals, 1 signature`."""
-    return ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+    return ", ".join(
+        f"{count:,} {words[count > 1]}" for noun, words in _WORDS.items() if (count := counts.get(noun))
+    )
 
 
 def encode_text(text: str) -> bytes:
     """Return UTF-8 in any locale. Bytes of a file name that are no text come out as JSON's own escapes."""
-    undecoded = text.encode(errors="surrogateescape")  # an ASCII locale leaves even UTF-8 names undecoded
-    return undecoded.decode(errors="surrogateescape").encode(errors="backslashreplace")
+    return unicode_of(text).encode(errors="backslashreplace")
+
+
+def unicode_of(text: str) -> str:
+    """Return text with its file names decoded: an ASCII locale leaves even UTF-8 names as bytes."""
+    return text.encode(errors="surrogateescape").decode(errors="surrogateescape")

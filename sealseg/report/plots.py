@@ -16,6 +16,7 @@ from sealseg.color.samples import Samples, scattered
 from sealseg.errors import OutputError
 from sealseg.io.outputs import STDIO, write_output
 from sealseg.model import Model
+from sealseg.report import DRAWING_NOTE
 from sealseg.svm import Machine
 from sealseg.types import INK_COLORS, Ink, Matrix
 
@@ -121,7 +122,7 @@ def _save(figure: Figure, target: str | Path) -> None:
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
     # With no date and no random names in it, the same plot is the same file.
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format, {})
     with rc_context({"svg.hashsalt": "sealseg"}), BytesIO() as file:
-        figure.savefig(file, format=format, dpi=110, metadata=undated)
+        figure.savefig(file, format=format, dpi=110, metadata={"Title": DRAWING_NOTE, **undated})
         write_output(target, file.getvalue())

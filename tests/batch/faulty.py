@@ -1,5 +1,8 @@
 """The command, or a Dask worker's preload, with a decoder that misbehaves on files with telling names."""
 
+import ctypes
+import logging
+import multiprocessing
 import os
 import signal
 import time
@@ -14,6 +17,10 @@ def misbehave(file, number, decode=PageFile.page):
         os.kill(os.getpid(), signal.SIGKILL)
     if "bug" in file.name:
         raise ZeroDivisionError
+    if "slow" in file.name:
+        ctypes.CDLL(None).sleep(1000)  # as a decoder would, out of Python's reach
+    if "noisy" in file.name:
+        logging.getLogger("sealseg.io").warning("%s: a decoder's warning.", file.name)
     hold = Path(os.environ.get("HOLD", "hold"))
     if "held" in file.name and hold.exists():
         hold.with_name(f"held-by-{os.getpid()}").touch()
@@ -25,4 +32,5 @@ def misbehave(file, number, decode=PageFile.page):
 PageFile.page = misbehave
 
 if __name__ == "__main__":
+    multiprocessing.set_start_method(os.environ.get("START", "fork"))
     main()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sealseg.batch import workers
+from sealseg.batch import executors
 
 distributed = pytest.importorskip("distributed")
 
@@ -64,7 +64,7 @@ def test_a_page_that_kills_every_worker_costs_only_itself(sealseg, draw, schedul
 
 def test_a_scheduler_that_does_not_answer_is_named(sealseg, draw, monkeypatch):
     draw("in/a.png")
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}"

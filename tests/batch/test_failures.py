@@ -46,6 +46,27 @@ def test_a_crash_costs_only_the_file_that_caused_it(start, draw, files, jobs):
     assert len(files("out")) == 11
 
 
+@pytest.mark.parametrize("names", [["slow.png"], ["a.png", "slow.png", "z.png"]])
+def test_a_page_past_the_time_limit_gets_an_error_in_every_report(start, draw, names):
+    draw(*(f"in/{name}" for name in names))
+    lines, _ = finish(start(*BATCH, "--time-limit", "3", "--report", "r.csv"), 3)
+    assert ["took over 3 seconds" in line.get("error", "") for line in lines] == ["slow" in n for n in names]
+    assert "in/slow.png: it took over 3 seconds" in Path("r.csv").read_text("utf-8")
+
+
+def test_the_first_page_of_a_longer_pdf_ends_quietly(start, draw):
+    draw("a.pdf", pages=2)
+    assert finish(start(*CLASSIFY, "a.pdf", "--pages", "1", "--json"), 0)[1] == "Model: builtin\n"
+
+
+def test_a_logged_warning_is_said_once_and_reaches_the_reports(start, draw):
+    draw("in/a.png", "in/noisy.png")
+    lines, err = finish(start(*BATCH, "--report", "r.html"), 0)
+    assert [line.get("warnings") for line in lines] == [None, ["a decoder's warning."]]
+    assert err.count("a decoder's warning") == err.count("Warning: in/noisy.png: a decoder's") == 1
+    assert "a decoder&#39;s warning." in Path("r.html").read_text("utf-8")
+
+
 def test_a_bug_on_one_page_is_status_4_and_the_rest_go_on(start, draw):
     draw("in/a.png", "in/bug.png", "in/c.png")
     lines, _ = finish(start(*BATCH), 4)
@@ -75,7 +96,7 @@ def test_resume_finishes_an_interrupted_batch(start, sealseg, draw, wait_until, 
     assert all(versions("out")[name] == before[name] for name in (f"{stem}.overlay.png" for stem in reported))
     assert resumed == sealseg(*CLASSIFY, "in", "-o", "fresh", "--json", "--report", "fresh.html").lines
     assert early.items() <= contents("out").items() == contents("fresh").items()
-    assert Path("r.html").read_bytes() == Path("fresh.html").read_bytes()
+    assert Path("r.html").read_bytes() == Path("fresh.html").read_bytes().replace(b"fresh/", b"out/")
 
 
 def is_alive(process):
@@ -124,7 +145,8 @@ def test_resume_survives_a_journal_cut_in_mid_line(sealseg, draw, tmp_path):
 def test_a_batch_runs_where_no_journal_can_be_kept(sealseg, draw, tmp_path):
     draw("in/a.png", "in/b.png")
     (tmp_path / "cache").touch()
-    assert "progress cannot be recorded" in sealseg(*BATCH).stderr
+    assert "progress cannot be recorded" in sealseg(*BATCH, "--report", "r.html").stderr
+    assert "progress cannot be recorded" in Path("r.html").read_text("utf-8")
 
 
 def test_a_full_disk_leaves_no_part_of_a_file(start, sealseg, draw, files):

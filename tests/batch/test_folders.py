@@ -1,12 +1,10 @@
 import json
-import re
+import os
 from pathlib import Path
 
 import pytest
 
 from sealseg.io.pages import read_pages
-from sealseg.report.html import open_review
-from sealseg.report.lines import PageReport
 
 CLASSIFY = ("classify", "--color-only")
 
@@ -111,20 +109,29 @@ def test_chinese_names_work_in_any_locale(start, draw, files, locale):
     assert "扫描 件/支票 1.png" in Path("r.html").read_text("utf-8")
 
 
-def test_the_web_page_shows_every_mark_and_error_with_names_as_text(sealseg, draw):
-    draw('<b>"a"&.png')
-    lines = sealseg(*CLASSIFY, ".", "<script>.png", "--json", "--report", "r.html", status=3).lines
-    page = Path("r.html").read_text("utf-8")
-    assert page.count('<img src="data:image/jpeg') == len(lines[0]["marks"]) > 0
-    assert "&lt;b&gt;&quot;a&quot;&amp;.png" in page
-    assert "&lt;script&gt;.png: cannot be read" in page
-    assert "<script" not in page
+def test_separate_runs_do_not_overwrite_one_anothers_results(sealseg, draw, files, finder):
+    draw("a.jpg", "a.PNG", "b.png", "b.bmp")
+    for name in ("a.jpg", "a.PNG", "b.png", "b.bmp"):
+        sealseg("remove", name, "-o", "out")
+    assert files("out") == ["a.PNG.clean.PNG", "a.jpg.clean.png", "b.clean.bmp", "b.clean.png"]
 
 
-def test_the_web_page_puts_the_least_certain_mark_first_and_lists_empty_pages():
-    with open_review("r.html", "builtin") as review:
-        for name, scores in {"a.png": [0.9, 0.6], "b.png": [], "c.png": [0.7]}.items():
-            marks = [{"kind": "seal", "box": [0, 0, 1, 1], "score": score} for score in scores]
-            review.add(PageReport(name, 1, marks=marks, thumbnails=[""] * (len(marks) or 1)))
-    order = re.findall(r'(?<=value=")[\d.]+|\w\.png', Path("r.html").read_text("utf-8"))
-    assert order == ["0.6", "a.png", "0.7", "c.png", "0.9", "a.png", "b.png"]
+@pytest.mark.parametrize("words", [["in"], ["--files-from", "list"]])
+def test_a_named_pipe_costs_an_error_line_and_no_wait(start, draw, words):
+    draw("in/a.png")
+    os.mkfifo("in/b.png")
+    Path("list").write_text("in/b.png")
+    process = start(*CLASSIFY, *words, "--json")
+    assert (
+        "in/b.png: it is a pipe" in json.loads(process.communicate(timeout=60)[0].splitlines()[-1])["error"]
+    )
+    assert process.returncode == 3
+
+
+def test_a_folder_run_leaves_out_plots_of_any_name(sealseg, draw):
+    draw("in/a.png")
+    sealseg("sample", "in/a.png", "-n", "20", "--plot", "in/b.png")
+    sealseg("sample", "in/a.png", "-n", "20", "--plot", "in/c.pdf")
+    sealseg("inks", "in/a.png", "-o", "in/d.jpg")
+    assert [line["file"] for line in sealseg(*CLASSIFY, "in", "--json").lines] == ["in/a.png"]
+    assert len(sealseg(*CLASSIFY, "in/b.png", "--json").lines) == 1

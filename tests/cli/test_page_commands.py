@@ -4,38 +4,17 @@ import io
 import os
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from sealseg.batch import jobs
 from sealseg.io.models import BUILTIN
 from sealseg.io.pages import read_page, read_pages
-from sealseg.types import Box, Mark, Segmentation
+from sealseg.pipeline import removing
 
-
-@pytest.fixture(autouse=True)
-def finder(monkeypatch):
-    """Take red for a seal of the shape `finder.shape`, and blue for a signature."""
-
-    def find(rgb, model, color_only, region):
-        red, _, blue = np.moveaxis(rgb.astype(int), 2, 0)
-        mask = np.zeros(rgb.shape[:2], np.uint8)
-        area = (region or Box.whole(mask)).slices
-        mask[area] = ((red > blue + 60) + 2 * (blue > red + 60))[area]
-        marks = []
-        for kind, bit, color in (("seal", 1, (205, 50, 60)), ("signature", 2, (35, 50, 150))):
-            if (ink := mask == bit).any():
-                mark = Mark(kind, box := Box.around(ink), 0.95 / bit, color, ink[box.slices])
-                marks.append(replace(mark, shape=find.shape) if kind == "seal" else mark)
-        return Segmentation(mask, tuple(marks))
-
-    find.shape = "round"
-    monkeypatch.setattr(jobs, "classify", find)
-    return find
+pytestmark = pytest.mark.usefixtures("finder")
 
 
 def is_red(rgb):
@@ -67,7 +46,7 @@ def test_the_report_line(sealseg, draw):
     ring = int(is_red(draw("a.png")).sum())
     (line,) = sealseg("classify", "a.png", "--json").lines
     seal, signature = line.pop("marks")
-    assert line == {"file": "a.png", "page": 1, "size": [240, 160], "model": "builtin"}
+    assert line == {"file": "a.png", "page": 1, "size": [240, 160], "model": "builtin", "turned": 0}
     assert (seal.pop("box"), seal.pop("color")) == ([20, 20, 101, 101], [205, 50, 60])
     assert seal == {"kind": "seal", "score": 0.95, "pixels": ring, "shape": "round"}
     assert "shape" not in signature
@@ -98,10 +77,51 @@ def test_require_sets_the_status(sealseg, draw, options, status):
     assert len(sealseg("classify", "a.png", "--json", *options.split(), status=status).lines) == 1
 
 
+@pytest.mark.parametrize("turned", [0, 90, 180, 270])
+def test_each_requirement_has_its_own_region_and_verdict(sealseg, draw, finder, turned):
+    Image.fromarray(np.rot90(draw(), turned // 90)).resize((500, 400)).save("a.png")
+    finder.turned, left, right = turned, "0%,0%,50%,100%", "50%,50%,100%,100%"
+    words = ("--require", f"Seal@{left},signature@{left}", "--require", f"signature@{right}, handwriting")
+    result = sealseg("classify", "a.png", "--json", *words, status=1)
+    verdicts = {f"Seal@{left}": True, f"signature@{left}": False, f"signature@{right}": True}
+    assert result.lines[0]["required"] == verdicts | {"handwriting": False}
+    assert result.lines[0]["turned"] == turned
+    assert f"a.png: no signature was found in {left}," in result.stderr
+    (line,) = sealseg("classify", "a.png", "--json", "--region", right).lines
+    assert [mark["kind"] for mark in line["marks"]] == ["signature"]
+
+
+def test_handwriting_is_counted_required_and_removed_apart(sealseg, draw, finder):
+    draw("a.png", "b.png")
+    finder.pen = "handwriting"
+    said = sealseg("classify", "a.png", "b.png", "--require", "signature", status=1).stderr
+    assert "a.png: 1 seal, 1 piece of handwriting" in said
+    assert "In all: 2 pages, 2 seals, 2 pieces of handwriting, 2 pages that fail --require." in said
+    for kind, kept in (("signature", ["unasked", "unasked"]), ("handwriting", ["unasked", None])):
+        (line,) = sealseg("remove", "a.png", "--kind", kind, "--json").lines
+        assert [mark.get("kept") for mark in line["marks"]] == kept
+    assert sealseg("extract", "a.png", "--kind", "handwriting").stdout == "a.handwriting-1.png\n"
+
+
+@pytest.mark.parametrize(
+    ("score", "kept", "warning"), [(0.6, "doubtful", "may be a printed emblem"), (0.9, None, "not removed")]
+)
+def test_a_seal_that_stays_gets_the_true_reason(sealseg, draw, finder, monkeypatch, score, kept, warning):
+    draw("a.png")
+    finder.score = score
+    monkeypatch.setattr(removing, "clean", lambda rgb, found, kinds: removing.Cleaned(rgb, ("no", "no")))
+    (line,) = sealseg("remove", "a.png", "--json").lines
+    assert [mark.get("kept") for mark in line["marks"]] == [kept, "unasked"]
+    (said,) = line["warnings"]
+    assert warning in said
+
+
 def test_a_stamped_line_is_no_seal_and_is_kept_unless_asked_for(sealseg, draw, finder):
     page, finder.shape = draw("a.png"), "line"
     assert "no seal was found" in sealseg("classify", "a.png", "--require", "seal", status=1).stderr
-    assert "is content and was kept" in sealseg("remove", "a.png").stderr
+    said = sealseg("remove", "a.png").stderr
+    assert "is content and was kept" in said
+    assert "Warning" not in said
     assert np.array_equal(read_page("a.clean.png").rgb, page)
     sealseg("remove", "a.png", "--kind", "line")
     assert not is_red(read_page("a.clean.png").rgb).any()
@@ -163,8 +183,11 @@ def test_a_document_with_a_failed_page_is_not_written(sealseg, files):
     ("words", "cause"),
     [
         ("classify", "Give an IMAGE"),
-        ("classify a.png --require signature", "needs --region"),
-        ("remove a.png --kind signature", "needs --region"),
+        ("classify a.png --require signature --color-only", "use --require signature@REGION"),
+        ("classify a.png --require seal,logo", "'logo' is not one of"),
+        ("classify a.png --require seal@", "is no region"),
+        ("classify a.png --require seal@50%,50%,100,100", "all in percent"),
+        ("classify a.png --require seal --region 0,0,9,9 --region 9,9,20,20", "give it once"),
         ("remove a.png --kind logo", "'logo' is not one of"),
         ("classify a.png --region 9,9,1,1", "left, top, right and bottom"),
         ("classify a.png --pages 0", "Count from 1"),
@@ -195,7 +218,12 @@ def test_wrong_usage(sealseg, draw, files, words, cause):
         ("classify a.png -m gone.json", "gone.json"),
         ("classify a.png --pages 2", "a.png: there is no page 2"),
         ("classify a.png -o no/b.png", "no/b.png: cannot be written"),
-        ("classify a.png --report no/r.html", "no/r.html: cannot be written"),
+        ("classify a.png --report a.png/r.html", "a.png: cannot be written"),
+        ("classify a.png --report a.json", "would replace a label file"),
+        ("classify --files-from list.csv --report list.csv", "would replace an input"),
+        ("classify a.png --require seal@500,0,600,100", "a.png: the region lies outside the page"),
+        ("inks a.png -o a.signature.png", "would replace a label file"),
+        ("flatten a.png -o a.signature.png", "would replace a label file"),
         ("classify b.tif --mask -", "b.tif: one PNG stream cannot hold 2 pages"),
         ("classify --files-from gone.txt", "gone.txt: cannot be read"),
         ("remove a.png -o ./a.png", "would replace an input"),
@@ -203,7 +231,9 @@ def test_wrong_usage(sealseg, draw, files, words, cause):
     ],
 )
 def test_a_file_that_cannot_be_used_gets_one_line_and_nothing_changes(sealseg, draw, files, words, message):
-    draw("a.png", "a.labels.png")
+    draw("a.png", "a.labels.png", "a.signature.png")
+    Path("a.json").write_text('{"shapes": []}')
+    Path("list.csv").write_text("a.png")
     draw("b.tif", pages=2)
     before = {name: Path(name).read_bytes() for name in files()}
     (line,) = sealseg(*words.split(), status=3).stderr.splitlines()

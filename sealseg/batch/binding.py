@@ -1,0 +1,49 @@
+"""The pages of one file, which workers made, bound into its TIFF or PDF."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from sealseg.batch.messages import collect_warnings
+from sealseg.batch.targets import Target
+from sealseg.batch.tasks import BatchError, Result, Task, open_target
+from sealseg.errors import OutputError
+
+
+def document_of(task: Task) -> Target | None:
+    return next((target for target in task.targets.values() if target.is_document), None)
+
+
+def bound(results: Iterator[Result]) -> Iterable[Result]:
+    """Write one file's pages into its document, if it gets one. With a page missing, none is written."""
+    first = next(results)
+    results = chain([first], results)
+    if first.recalled or not (target := document_of(first.task)):
+        return results
+    from sealseg.io.documents import Document
+
+    name, source, done = target.of_page(1), Path(first.task.file.path), []
+    try:
+        with (
+            collect_warnings(first.task.file.name) as warnings,
+            open_target(name, target, first.task.folder) as file,
+            Document(file, source, target.format) as document,
+        ):
+            for result in results:
+                done.append(result)
+                if result.sheet is None or result.report.error:
+                    raise OutputError(
+                        f"{name}: not written, because page {result.task.number} failed. "
+                        "Leave that page out with --pages."
+                    )
+                document.add(result.sheet)
+                result.sheet = None
+    except (BatchError, BrokenPipeError):
+        raise
+    except Exception as error:
+        failed = ((result.task, result.report) for result in chain(done, results))
+        return [Result(task, report if report.error else task.failed(error)) for task, report in failed]
+    first.report.warnings += warnings
+    for result in done:
+        result.report.written.append(name)
+    return done
