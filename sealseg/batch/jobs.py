@@ -68,7 +68,7 @@ class Classify:
     def __call__(self, page: Page, result: Result) -> None:
         found, report = self.search.find(page, result), result.report
         if self.reports_marks:
-            report.take(found)
+            report.take(found, {"seal", "line", "signature", *(each.kind for each in self.required)})
             report.required = {each.text: each.is_met(page.rgb, found) for each in self.required}
             report.warnings += [_lacking(each) for each in self.required if not report.required[each.text]]
             self.search.illustrate(page, found, report, required=self.required)
@@ -94,20 +94,20 @@ class Remove:
 
     def __call__(self, page: Page, result: Result) -> None:
         found, report = self.search.find(page, result), result.report
-        marks = report.take(found)
+        marks = report.take(found, self.kinds)
         cleaned, extents = self._clean(page, found, result)
         for mark, extent in zip(marks, extents, strict=True):
             mark["removed"] = extent
             self._explain(mark, report)
         results = {}
-        if self.search.previews:
+        if self.search.previews and cleaned is not None:
             from sealseg.batch.previews import surroundings
 
             tried = (number for number, mark in enumerate(marks) if "kept" not in mark)
             results = {number: surroundings(found.marks[number].box, cleaned) for number in tried}
         self.search.illustrate(page, found, report, results)
 
-    def _clean(self, page: Page, found: Segmentation, result: Result) -> tuple[Rgb, Sequence[str]]:
+    def _clean(self, page: Page, found: Segmentation, result: Result) -> tuple[Rgb | None, Sequence[str]]:
         """Return the page as it now looks, and how much of each mark went."""
         from sealseg.pipeline import removing
 
@@ -116,7 +116,7 @@ class Remove:
             from sealseg.pipeline.documents import clean_sheet
 
             result.sheet, removed = clean_sheet(source, page, found, self.kinds, target.format)
-            return page.rgb, removed
+            return None, removed
         cleaned = removing.clean(page.rgb, found, self.kinds)
         if cleaned.rgb is not page.rgb:
             result.save("clean", page, cleaned.rgb, CLEANED_NOTE)
@@ -161,7 +161,10 @@ class Extract:
         from sealseg.pipeline.removing import extract
 
         found = self.search.find(page, result)
-        marks, numbers = result.report.take(found), {id(mark): n for n, mark in enumerate(found.marks)}
+        marks, numbers = (
+            result.report.take(found, self.kinds),
+            {id(mark): n for n, mark in enumerate(found.marks)},
+        )
         counts, results = Counter[str](), {}
         for cutout in extract(page.rgb, found, self.kinds):
             kind, number = cutout.mark.kind, numbers[id(cutout.mark)]

@@ -14,7 +14,7 @@ from sealseg.report.lines import Fields, PageReport
 from sealseg.types import Box, Rgb
 
 # The longer sides. Only what needs a person is shown large, so that 10,000 pages still make one file.
-PAGE_PX, MARK_PX, LARGE_PX = 200, 160, 320
+PAGE_PX, MARK_PX, LARGE_PX = 200, 160, 300
 QUALITY = 65
 
 
@@ -35,10 +35,11 @@ def previews(
     for number, mark in enumerate(report.marks or ()):
         box, side = Box(*mark["box"]), LARGE_PX if concern_of(mark) else MARK_PX
         marks.append(preview := Fields(place=_place(box, page, turned)))
-        if mark["kind"] != "handwriting" or number in results or concern_of(mark):  # a form has dozens
+        if number in report.subjects:
             preview["before"] = _picture(surroundings(box, rgb), side, turned)
-        if number in results:  # a comparison is drawn as its specimen stands
-            preview["after"] = _picture(results[number], side, 0 if "match" in mark else turned)
+        if number in results:  # a comparison has three panels, which stand as its specimen does
+            shown = (2 * side, 0) if "match" in mark else (side, turned)
+            preview["after"] = _picture(results[number], *shown)
     for each in required:
         box = each.region.box((page.width, page.height), turned) if each.region else page
         regions.append(preview := Fields(kind=each.kind, place=each.region and _place(box, page, turned)))

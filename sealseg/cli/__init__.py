@@ -17,7 +17,7 @@ from sealseg.errors import SealsegError
 log = logging.getLogger("sealseg")
 
 COMMANDS = (
-    "classify", "remove", "extract", "flatten",
+    "classify", "remove", "extract", "read", "match", "flatten",
     "label", "sample", "train", "evaluate", "compare", "inspect", "inks",
 )  # fmt: skip
 

@@ -85,6 +85,11 @@ report_option = click.option(
 )
 
 
+crop_option = click.option(
+    "--crop", is_flag=True, help="Each picture is one seal, perhaps with print across it."
+)
+
+
 @dataclass
 class Request:
     """The inputs of a command, and how to go through them."""
@@ -99,6 +104,7 @@ class Request:
     time_limit: int
     reports: tuple[str, ...] = ()
     model_name: str | None = None
+    crop: bool = False
 
     def __post_init__(self) -> None:
         if not self.images and not self.files_from:
@@ -143,7 +149,9 @@ class Request:
 
     def search(self, region: Region | None, color_only: bool = False) -> Search:
         """Load the model, and return how to look for marks with it."""
-        self._model = name_model(self.model_name)
+        if self.crop and (region or self.model_name not in (None, "builtin")):
+            raise click.UsageError("With --crop the whole picture is the seal. Leave out --region and -m.")
+        self._model = "builtin" if self.crop else name_model(self.model_name)
         model = None if self._model == "builtin" else load_model(self._model)
         writers = set(map(writer_of, self.reports))
         return Search(model, region, color_only, previews="html" in writers, masks="coco" in writers)

@@ -12,25 +12,31 @@ CONCERNS = {
     "different": "Matches no specimen",
     "unsure": "Unsure match",
     "unread": "Unreadable",
-    "doubtful": "Doubtful mark",
     "warning": "Warning",
+    "doubtful": "Doubtful mark",
 }
 
 
 def concerns_of(report: PageReport) -> list[str]:
-    """Return a page's concerns, the gravest first. `warning` stands for those that nothing else explains."""
-    found = {*map(concern_of, report.marks or ()), *report.counts}
-    return [concern for concern in CONCERNS if concern in found] or ["warning"] * bool(report.warnings)
+    """Return a page's concerns, the gravest first. `warning` stands for those that no other one explains."""
+    marks = [(report.marks or [])[place] for place in report.subjects]
+    found = {*map(concern_of, marks), *report.counts}
+    explained = [*(not met for met in report.required.values()), *map(_stays, marks)]
+    if len(report.warnings) > sum(explained):
+        found.add("warning")
+    return [concern for concern in CONCERNS if concern in found]
 
 
 def concern_of(mark: Fields) -> str | None:
-    """Return why a mark needs a person, if it does. One that nobody asked to remove never does."""
-    if kept := mark.get("kept"):
-        return "doubtful" if kept == "doubtful" else None
-    if mark.get("removed", "full") != "full":
-        return "partial"
+    """Return why one of a page's subjects needs a person, if it does."""
+    if _stays(mark):
+        return "doubtful" if mark.get("kept") else "partial"
     if "match" in mark and mark["match"]["verdict"] != "same":
         return str(mark["match"]["verdict"])
     if mark.get("text") == []:
         return "unread"
-    return "doubtful" if mark["score"] < DOUBTFUL and mark["kind"] != "handwriting" else None
+    return "doubtful" if mark["score"] < DOUBTFUL else None
+
+
+def _stays(mark: Fields) -> bool:
+    return bool(mark.get("removed", "full") != "full")

@@ -45,9 +45,18 @@ class _Review:
         tags += [] if marks or report.error else ["empty"]
         self._counts += report.counts
         self._tags.update(tags)
-        card = self._card.render(report=report, concerns=concerns, tags=tags, link=self._link)
+        subjects = {place: marks[place] for place in report.subjects}
+        others = Counter(noun_of(mark) for place, mark in enumerate(marks) if place not in subjects)
+        card = self._card.render(
+            report=report,
+            concerns=concerns,
+            tags=tags,
+            subjects=subjects,
+            others=count_words(others),
+            link=self._link,
+        )
         rank = _RANKS[concerns[0] if concerns else tags[-1]]
-        score = min(mark["score"] for mark in marks if concern_of(mark)) if tags[0] == "doubtful" else 0
+        score = min(mark["score"] for mark in subjects.values()) if tags[0] == "doubtful" else 0
         self._order.append((rank, score, self._spool.tell(), self._spool.write(encode_text(card))))
 
     def write(self, file: BinaryIO, run: Run) -> None:

@@ -1,8 +1,9 @@
 """What came of each page, and its line of JSON."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -59,6 +60,7 @@ class PageReport:
     size: tuple[int, int] | None = None
     turned: int | None = None
     marks: list[Fields] | None = None  # None if they were not looked for
+    subjects: list[int] = field(default_factory=list)  # the marks to show and judge: a form has dozens more
     required: dict[str, bool] = field(default_factory=dict)
     error: str | None = None
     traceback: str | None = None  # if the error is sealseg's own fault
@@ -68,10 +70,12 @@ class PageReport:
     previews: Fields = field(default_factory=dict)  # for the web page: see `batch.previews`
     masks: list[list[int]] = field(default_factory=list)  # for COCO: each mark's run lengths
 
-    def take(self, found: Segmentation) -> list[Fields]:
-        """Return the fields of the marks, which this report now holds."""
-        vars(self).update(fields := to_json(found))
-        return list(fields["marks"])
+    def take(self, found: Segmentation, nouns: Collection[str]) -> list[Fields]:
+        """Return the fields of the marks, which this report now holds. The command is about `nouns`."""
+        fields = to_json(found)
+        self.size, self.turned, self.marks = fields["size"], fields["turned"], list(fields["marks"])
+        self.subjects = [place for place, mark in enumerate(self.marks) if noun_of(mark) in nouns]
+        return self.marks
 
     @property
     def title(self) -> str:
@@ -82,6 +86,10 @@ class PageReport:
         """Return what this page adds to the totals that `count_words` puts in words."""
         faults = Counter(error=bool(self.error), unmet=not all(self.required.values()))
         return Counter(["page", *map(noun_of, self.marks or ())]) + faults
+
+    def row(self, *cells: str) -> bytes:
+        """Return a line of the page's title and some cells, separated by tabs."""
+        return encode_text("\t".join(re.sub(r"[\t\r\n]", " ", cell) for cell in (self.title, *cells)) + "\n")
 
     def json_line(self, model: str | None) -> bytes:
         fields: Fields = {"file": self.file, "page": self.page, "size": self.size}

@@ -13,7 +13,7 @@ from sealseg.report.files import Add, Run
 from sealseg.report.lines import PageReport, encode_text
 
 _COUNTED = {"seals": "seal", "signatures": "signature", "handwriting": "handwriting", "stamped lines": "line"}
-_BETWEEN_MARKS = " | "
+_BETWEEN = " | "
 
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_TEXT = re.compile(
@@ -39,6 +39,7 @@ def _cells(report: PageReport, run: Run) -> dict[str, object]:
     marks, counts = report.marks or [], report.counts
     texts = [" / ".join(each["line"] for each in mark["text"]) for mark in marks if "text" in mark]
     matches = [mark["match"] for mark in marks if "match" in mark]
+    removed = [marks[place]["removed"] for place in report.subjects if "removed" in marks[place]]
     verdicts = {text: "yes" if met else "no" for text, met in report.required.items()}
     return {
         "file": report.file,
@@ -47,19 +48,19 @@ def _cells(report: PageReport, run: Run) -> dict[str, object]:
         **{f"has {text}": verdicts.get(text) for text in run.required},
         **{heading: None if report.error else counts[noun] for heading, noun in _COUNTED.items()},
         "turned": report.turned,
-        "removed": _joined([m["removed"] for m in marks if "removed" in m and m.get("kept") != "unasked"]),
+        "removed": _joined(removed),
         "text": _joined(texts),
         "match": _joined([match["verdict"] for match in matches]),
         "specimen": _joined([match["specimen"] for match in matches]),
         "match score": _joined([match["score"] for match in matches]),
-        "warnings": " ".join(report.warnings),
+        "warnings": _joined(report.warnings),
         "error": report.error,
         "result": _joined(report.written),
     }
 
 
 def _joined(values: list[object] | list[str]) -> object:
-    return values[0] if len(values) == 1 else _BETWEEN_MARKS.join(map(str, values))
+    return values[0] if len(values) == 1 else _BETWEEN.join(map(str, values))
 
 
 def _line(cells: Iterable[object]) -> bytes:
