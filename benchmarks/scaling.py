@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import sealseg
 from benchmarks.harness import A4, SEALSEG, Bench, duration, peak_megabytes, row, seconds, within
 from benchmarks.harness import run as run_command
 from sealseg.pipeline.inks import find_inks
+from sealseg.pipeline.recognizing import load_specimens, match, read
 from sealseg.types import Rgb
 
 SMALL, LARGE = (1568, 2218), (4960, 7016)  # A4 at 190 and at 600 dpi: ten times the pixels
@@ -19,6 +21,9 @@ MAX_GROWTH, MAX_BYTES_A_PIXEL, MAX_HARD = 12, 16, 5
 POINTS = 10  # labeled in each class
 EXTENSIONS = ("bmp", "png", "jpg", "tif", "pdf")
 PAGE = 17  # not one of the first few, which the other benchmarks use
+SPECIMENS = Path(__file__).parents[1] / "samples/specimens"
+
+_specimens = cache(lambda: load_specimens(SPECIMENS))
 
 # The commands that need no labels, with the same work in Python.
 ON_PAGES: dict[str, Callable[[Rgb], object]] = {
@@ -26,6 +31,8 @@ ON_PAGES: dict[str, Callable[[Rgb], object]] = {
     "classify --color-only": lambda rgb: sealseg.classify(rgb, color_only=True),
     "remove": lambda rgb: sealseg.remove(rgb, sealseg.classify(rgb)),
     "extract": lambda rgb: sealseg.extract(rgb, sealseg.classify(rgb)),
+    "read": lambda rgb: read(rgb, sealseg.classify(rgb)),
+    "match": lambda rgb: match(rgb, sealseg.classify(rgb), _specimens()),
     "flatten": sealseg.flatten,
     "inks": find_inks,
 }
@@ -36,6 +43,8 @@ def run(bench: Bench) -> None:
     folder = bench.work / "scaling"
     folder.mkdir()
     small, large = (_labeled_page(bench, folder / f"{size[0]}.bmp", size) for size in (SMALL, LARGE))
+    for work in ON_PAGES.values():
+        work(bench.page(PAGE))  # so that no time in Python includes loading a model
     for command in (*ON_PAGES, *ON_LABELS):
         _growth(command, small, large)
     row("`inspect`", duration(seconds(lambda: run_command(SEALSEG, "inspect", "builtin"), 1)))
@@ -101,10 +110,12 @@ def _formats(bench: Bench, folder: Path) -> None:
 def _measure(command: str, page: Path) -> tuple[float, float]:
     """Return the seconds and the peak megabytes of one run."""
     name = command.split()[0]
-    model = ("-m", "builtin") if name in ("classify", "remove", "extract", "evaluate") else ()
-    output = ("-o", page.with_name("model.json")) if name == "train" else ()
+    model = (
+        ("-m", "builtin") if name in ("classify", "remove", "extract", "read", "match", "evaluate") else ()
+    )
+    more = {"train": ("-o", page.with_name("model.json")), "match": ("--specimens", SPECIMENS)}.get(name, ())
     start = time.perf_counter()
-    megabytes = peak_megabytes(SEALSEG, *command.split(), page, *model, *output)
+    megabytes = peak_megabytes(SEALSEG, *command.split(), page, *model, *more)
     return time.perf_counter() - start, megabytes
 
 
