@@ -57,7 +57,8 @@ class Match:
         dates = [n for n in report.subjects if marks[n]["shape"] == "line" and concern_of(marks[n])]
         report.subjects = [place for place in report.subjects if place not in dates] or dates
         for place, mark in enumerate(found.marks):
-            shows = self.search.previews and place in report.subjects and concern_of(marks[place])
+            # Drawing takes longer than matching, so unasked it is only for what a person has to decide.
+            shows = self.search.previews and place in report.subjects and concern_of(marks[place]) == "unsure"
             if mark.match and (saves or shows):
                 pictures[place] = recognizing.draw_comparison(page.rgb, found, mark, self.specimens)
                 if saves:

@@ -1,6 +1,7 @@
 """Parts of a page, and the marks that a page is required to have in them."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from math import ceil, floor
 
@@ -24,7 +25,8 @@ class Region:
     @classmethod
     def parse(cls, text: str) -> "Region":
         """Return the region that `900,400,1600,700` or `55%,45%,100%,100%` stands for."""
-        words, in_percent = [word.strip() for word in text.replace(" %", "%").split(",")], "%" in text
+        plain = unicodedata.normalize("NFKC", text)  # Chinese keyboards give full-width commas
+        words, in_percent = [word.strip() for word in plain.replace(" %", "%").split(",")], "%" in plain
         if len(words) == 4 and all(map((_PERCENTAGE if in_percent else _PIXELS).fullmatch, words)):
             x0, y0, x1, y1 = (float(word.removesuffix("%")) for word in words)
             if x0 < x1 and y0 < y1 and not (in_percent and max(x1, y1) > 100):

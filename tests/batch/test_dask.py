@@ -62,6 +62,12 @@ def test_a_page_that_kills_every_worker_costs_only_itself(sealseg, draw, schedul
     assert ["crashed" in line.get("error", "") for line in lines] == [False, True, False, False]
 
 
+def test_a_page_past_the_time_limit_costs_only_itself(sealseg, draw, scheduler):
+    draw("in/a.png", "in/slow.png", "in/z.png")
+    lines = sealseg(*BATCH, "--scheduler", scheduler, "--time-limit", "3", status=3).lines
+    assert ["took over 3 seconds" in line.get("error", "") for line in lines] == [False, True, False]
+
+
 def test_a_scheduler_that_does_not_answer_is_named(sealseg, draw, monkeypatch):
     draw("in/a.png")
     monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)

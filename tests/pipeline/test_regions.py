@@ -20,6 +20,10 @@ def test_pixels_are_of_the_stored_page():
     assert Region.parse(" 10, 20,30 ,400").box((200, 100), 180) == Box(10, 20, 30, 100)
 
 
+def test_full_width_signs_are_read():
+    assert Region.parse("0%\uff0c0%\uff0c50\uff05\uff0c50%") == Region.parse("0,0,50%,50%")
+
+
 def test_a_thin_region_has_a_pixel_and_zero_needs_no_unit():
     assert Region.parse("0,0,0.01%,50 %").box((200, 100)) == Box(0, 0, 1, 50)
 
