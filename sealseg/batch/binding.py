@@ -26,7 +26,7 @@ def bound(results: Iterator[Result]) -> Iterable[Result]:
     try:
         with (
             collect_warnings(first.task.file.name) as warnings,
-            open_target(name, target, first.task.folder) as file,
+            open_target(name, target, first.task) as file,
             Document(file, source, target.format) as document,
         ):
             for result in results:

@@ -95,39 +95,43 @@ class Remove:
     def __call__(self, page: Page, result: Result) -> None:
         found, report = self.search.find(page, result), result.report
         marks = report.take(found, self.kinds)
-        cleaned, extents = self._clean(page, found, result)
-        for mark, extent in zip(marks, extents, strict=True):
+        cleaned, extents, reasons = self._clean(page, found, result)
+        for number, (mark, extent) in enumerate(zip(marks, extents, strict=True)):
             mark["removed"] = extent
-            self._explain(mark, report)
+            self._explain(mark, report, reasons.get(number, "Ink that looks like print stays."))
         results = {}
-        if self.search.previews and cleaned is not None:
+        if self.search.previews:
             from sealseg.batch.previews import surroundings
 
             tried = (number for number, mark in enumerate(marks) if "kept" not in mark)
             results = {number: surroundings(found.marks[number].box, cleaned) for number in tried}
         self.search.illustrate(page, found, report, results)
 
-    def _clean(self, page: Page, found: Segmentation, result: Result) -> tuple[Rgb | None, Sequence[str]]:
-        """Return the page as it now looks, and how much of each mark went."""
+    def _clean(
+        self, page: Page, found: Segmentation, result: Result
+    ) -> tuple[Rgb, Sequence[str], dict[int, str]]:
+        """Return the page as it now looks, how much of each mark went, and why some stay."""
         from sealseg.pipeline import removing
 
         source, target = Path(result.task.file.path), result.task.targets["clean"]
         if target.is_document:
             from sealseg.pipeline.documents import clean_sheet
 
-            result.sheet, removed = clean_sheet(source, page, found, self.kinds, target.format)
-            return None, removed
-        cleaned = removing.clean(page.rgb, found, self.kinds)
-        if cleaned.rgb is not page.rgb:
-            result.save("clean", page, cleaned.rgb, CLEANED_NOTE)
-        elif target.format == page.format and page.count == 1:
-            with result.open("clean") as file:
-                file.write(source.read_bytes())  # nothing to remove, so not a byte changes
-        else:
-            result.save("clean", page, page.rgb)
-        return cleaned.rgb, cleaned.removed
+            done = clean_sheet(source, page, found, self.kinds, target.format)
+            result.sheet = done.sheet
+            return done.rgb, done.removed, done.reasons
+        from sealseg.io.pages.retouching import write_retouched
 
-    def _explain(self, mark: Fields, report: PageReport) -> None:
+        cleaned = removing.clean(page.rgb, found, self.kinds)
+        note = "" if cleaned.rgb is page.rgb else CLEANED_NOTE
+        with result.open("clean") as file:
+            if note or target.format != page.format:
+                write_retouched(file, source, page, cleaned.rgb, target.format, note)
+            else:
+                file.write(source.read_bytes())  # nothing to remove, so not a byte changes
+        return cleaned.rgb, cleaned.removed, {}
+
+    def _explain(self, mark: Fields, report: PageReport, reason: str) -> None:
         """Say why a mark is still there, if it is."""
         from sealseg.pipeline.removing import CERTAIN
 
@@ -147,9 +151,7 @@ class Remove:
             )
         elif mark["removed"] != "full":
             extent = "only partly" if mark["removed"] == "partial" else "not"
-            report.warnings.append(
-                f"the {noun} at {box} was {extent} removed. Ink that looks like print stays."
-            )
+            report.warnings.append(f"the {noun} at {box} was {extent} removed. {reason}")
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class Result:
     def open(self, role: Role, ending: str = "") -> Iterator[BinaryIO]:
         target = self.task.targets[role]
         name = target.of_page(self.task.number) + ending
-        with open_target(name, target, self.task.folder) as file:
+        with open_target(name, target, self.task) as file:
             yield file
         self.report.written.append(name)
 
@@ -89,11 +89,11 @@ Contents = tuple[str, int] | Exception | None  # a file's format and number of p
 
 
 @contextmanager
-def open_target(name: str, target: Target, folder: Path) -> Iterator[BinaryIO]:
-    path = name if name == STDIO or folder == Path.cwd() else folder / name
+def open_target(name: str, target: Target, task: Task) -> Iterator[BinaryIO]:
+    path = name if name == STDIO or task.folder == Path.cwd() else task.folder / name
     if target.makes_folder:
         make_folder(Path(path).parent)
-    with open_output(path) as file:
+    with open_output(path, task.file.path) as file:
         yield file
 
 

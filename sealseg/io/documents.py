@@ -37,25 +37,35 @@ class Sheet:
     note: str = ""  # for the metadata; empty if the page looks as it did
 
 
-def make_sheet(source: Path, page: Page, picture: Rgb, format: str, note: str = CHANGED_NOTE) -> Sheet:
-    """Return the sheet that shows `picture` for a page of `source`."""
+def make_sheet(
+    source: Path, page: Page, picture: Rgb, format: str, note: str = CHANGED_NOTE, *, retouched: bool = False
+) -> Sheet:
+    """Return the sheet that shows `picture` for a page of `source`.
+
+    A `retouched` picture has no color that the page lacks, so the page can be stored as it was.
+    """
+    from sealseg.io.pages import retouching, tiff
+
     if all(np.array_equal(picture[rows], page.rgb[rows]) for rows in bands(*page.size)):
-        picture = page.rgb
-    content: PageEdit | bytes | None = None
-    if format == "TIFF":
-        from sealseg.io.pages.tiff import tiff_page
+        picture, note = page.rgb, ""
+    content: PageEdit | bytes | None
+    if format == page.format and not note:
+        content = None
+    elif format == "TIFF":
+        with source.open("rb") as file:
+            if retouched and page.format == "TIFF":
+                content = tiff.Tiff(file).retouched(page, picture, note)
+            else:
+                content = tiff.new_page(page, picture, retouching.tags_of(file, page), note)
+    else:
+        from sealseg.io.pdf.painting import new_page, repainted
 
-        content = tiff_page(source, page, picture)
-    elif page.format != "PDF":
-        from sealseg.io.pdf.revise import new_page
-
-        content = new_page(page, picture)
-    elif picture is not page.rgb:
-        from sealseg.io.pdf.revise import repainted
-
-        with pdf_page(source, page) as original:
-            content = repainted(original, picture)
-    return Sheet(page.number, page.name, content, "" if picture is page.rgb else note)
+        if page.format == "PDF":
+            with open_pdf(source, page) as pdf:
+                content = repainted(pdf.pages[page.number - 1], picture)
+        else:
+            content = new_page(page, picture)
+    return Sheet(page.number, page.name, content, note)
 
 
 class Document:
@@ -92,7 +102,7 @@ class Document:
             elif self._format == "TIFF":
                 from sealseg.io.pages.tiff import write_tiff
 
-                write_tiff(self._file, source if same else None, self._pages, self._note)
+                write_tiff(self._file, source if same else None, self._pages)
             else:
                 from sealseg.io.pdf.writer import write_pdf
 
@@ -123,11 +133,12 @@ class _Shelf(Mapping[int, Any]):
 
 
 @contextmanager
-def pdf_page(source: Path, page: Page) -> "Iterator[pikepdf.Page]":
+def open_pdf(source: Path, page: Page) -> "Iterator[pikepdf.Pdf]":
+    """Give the PDF that a page is from. Its errors name the file."""
     import pikepdf
 
     with _explained(page.name or str(source)), pikepdf.open(source) as pdf:
-        yield pdf.pages[page.number - 1]
+        yield pdf
 
 
 @contextmanager
@@ -141,3 +152,5 @@ def _explained(name: str) -> Iterator[None]:
         raise InputError(
             f"{name}: the PDF is too damaged to rewrite ({cause}). Write a TIFF instead."
         ) from error
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error

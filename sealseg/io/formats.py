@@ -11,6 +11,7 @@ from sealseg.types import Rgb
 
 MAX_PIXELS = 300_000_000  # A3 at 1200 dpi has 278 million
 MAX_PAGES = 10_000
+INCHES_PER_METER = 39.3701
 BAND_PIXELS = 100_000  # a band of rows this large stays in the processor's cache between passes
 
 # The first extension of a format is the one that sealseg gives it.

@@ -10,7 +10,7 @@ from PIL import Image
 from sealseg.io.formats import Dpi, JpegQuality, format_of_name
 from sealseg.io.outputs import STDIO, open_output
 from sealseg.io.pages.bmp import write_bmp
-from sealseg.io.pages.raster import load_plugin
+from sealseg.io.pages.encoding import load_plugin
 from sealseg.types import INK_COLORS, Color, Ink, Mask
 
 MASK_COLORS: dict[Ink, Color] = {
@@ -22,7 +22,7 @@ CLEANED_NOTE = "Changed by sealseg: ink marks were removed."
 
 _DESCRIPTION, _SOFTWARE, _PREDICTOR = 270, 305, 317  # EXIF and TIFF tags
 _JPEG_MAX_SIDE_PX = 65_500
-# zlib's run-length strategy is several times quicker than its default, and on scans about as small.
+# zlib's run-length strategy is several times quicker than its default, and on masks about as small.
 _QUICK_PNG = {"compress_level": 1, "compress_type": 3}
 
 
@@ -35,23 +35,31 @@ def save_picture(target: str | Path, pixels: NDArray[np.uint8], dpi: Dpi | None 
 
 def write_picture(
     file: BinaryIO,
-    pixels: NDArray[np.uint8],
+    pixels: NDArray[Any],
     format: str = "PNG",
     dpi: Dpi | None = None,
     *,
     jpeg: JpegQuality | None = None,
     note: str | None = None,
+    exif: bytes = b"",
 ) -> None:
-    """Encode RGB or RGBA pixels. Only JPEG and PDF lose any of them.
+    """Encode RGB, RGBA, gray or boolean pixels. Only JPEG and PDF lose any of them.
 
-    `jpeg` repeats an input's compression. `note` goes into the metadata, which a BMP does not have.
+    `jpeg` repeats an input's compression. `note` and `exif` go into the metadata, which a BMP does not have.
     """
-    if format == "BMP" and pixels.shape[2] == 3:
+    if format == "BMP" and pixels.shape[2:] == (3,):
         write_bmp(file, pixels, dpi)
+        return
+    if format == "PNG":
+        from sealseg.io.pages.png import write_png
+
+        write_png(file, pixels, dpi, note, exif)
         return
     if format == "JPEG" and max(pixels.shape[:2]) > _JPEG_MAX_SIDE_PX:
         raise OSError(f"a JPEG holds at most {_JPEG_MAX_SIDE_PX:,} pixels a side, so name a PNG")
     settings = _compression(format, jpeg) | (_metadata(format, note) if note else {})
+    if exif:
+        settings["exif"] = b"Exif\0\0" + exif
     _save(Image.fromarray(pixels), file, format, dpi, settings)
 
 
@@ -71,8 +79,6 @@ def _save(image: Image.Image, file: BinaryIO, format: str, dpi: Dpi | None, sett
 
 def _compression(format: str, jpeg: JpegQuality | None) -> dict[str, Any]:
     match format:
-        case "PNG":
-            return _QUICK_PNG
         case "JPEG" if jpeg:
             return jpeg._asdict()
         case "JPEG" | "PDF":
@@ -83,13 +89,6 @@ def _compression(format: str, jpeg: JpegQuality | None) -> dict[str, Any]:
 
 def _metadata(format: str, note: str) -> dict[str, Any]:
     match format:
-        case "PNG":
-            from PIL.PngImagePlugin import PngInfo
-
-            text = PngInfo()
-            text.add_text("Software", "sealseg")
-            text.add_text("Description", note)
-            return {"pnginfo": text}
         case "TIFF":
             return {"software": "sealseg", "description": note}
         case "PDF":

@@ -14,12 +14,12 @@ STDIO = "-"  # in place of a path: standard input or output
 
 
 @contextmanager
-def open_output(target: str | Path) -> Iterator[BinaryIO]:
+def open_output(target: str | Path, source: str | Path | None = None) -> Iterator[BinaryIO]:
     """Give a seekable file whose bytes reach `target` only if the block ends without an error.
 
-    `-` is standard output.
+    `-` is standard output. No one may read the file who may not read the `source` that it is made from.
     """
-    opened = _spooled(target) if is_stream(target) else _replacing(Path(os.path.realpath(target)))
+    opened = _spooled(target) if is_stream(target) else _replacing(Path(os.path.realpath(target)), source)
     with _explained(target), opened as file:
         yield file
 
@@ -93,17 +93,29 @@ def _spooled(target: str | Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def _replacing(path: Path, source: str | Path | None) -> Iterator[BinaryIO]:
     draft = path.with_name(f".sealseg-{os.urandom(6).hex()}.part")
     try:
         with _open_draft(draft) as file:
+            with suppress(OSError, AttributeError):  # Windows and some file systems have no permissions
+                os.fchmod(file.fileno(), _permissions(os.fstat(file.fileno()), path, source))
             yield file
-        with suppress(FileNotFoundError):
-            draft.chmod(stat.S_IMODE(path.stat().st_mode))  # a private file stays private
         draft.replace(path)
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _permissions(draft: os.stat_result, target: Path, source: str | Path | None) -> int:
+    """Return the target's permissions, or a new file's, less what the source denies to others."""
+    mode = stat.S_IMODE((target.stat() if target.exists() else draft).st_mode)
+    if source is None or is_stream(source):
+        return mode
+    theirs = Path(source).stat()
+    denied = 0 if theirs.st_mode & stat.S_IROTH else stat.S_IRWXO
+    if not theirs.st_mode & (stat.S_IRGRP if theirs.st_gid == draft.st_gid else stat.S_IROTH):
+        denied |= stat.S_IRWXG
+    return mode & ~denied
 
 
 @contextmanager

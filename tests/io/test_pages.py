@@ -173,3 +173,11 @@ def test_a_page_does_not_inherit_the_last_ones_resolution():
 def test_pillows_own_pixel_limit_does_not_apply(monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
     assert np.array_equal(read_page(encoded(RGB, "TIFF")).rgb, RGB)
+
+
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])
+def test_the_bytes_of_a_file_are_read_like_the_file(kind):
+    (page,) = read_pages(kind(encoded(RGB, "PNG").read()))
+    assert np.array_equal(page.rgb, RGB)
+    with pytest.raises(InputError, match="the bytes: it is not an image"):
+        read_page(kind(b"page.png"))

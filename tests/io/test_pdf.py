@@ -104,3 +104,18 @@ def test_a_scan_that_cannot_be_decoded_does_not_pass_for_a_blank_page():
 def test_a_huge_page_is_refused():
     with pytest.raises(InputError, match="60000x60000 pixels, over the limit"):
         read_page(saved(document("", size=(14400, 14400))))
+
+
+@pytest.mark.parametrize("streams", list(pikepdf.ObjectStreamMode.__members__.values()))
+def test_a_pages_own_unit_counts(streams):
+    pdf = document(DRAW_SCAN)
+    pdf.pages[0].UserUnit = 2
+    assert read_page(saved(pdf, object_stream_mode=streams)).dpi == pytest.approx((55, 55))
+
+
+@pytest.mark.parametrize(("flags", "shown"), [(32 + 4, True), (32, False), (2 + 4, False)])
+def test_a_stamp_that_shows_only_in_print_is_drawn(flags, shown):
+    pdf = document("", size=(9, 9))
+    look = pdf.make_stream(b"0 0 9 9 re f", Subtype=Name.Form, BBox=[0, 0, 9, 9])
+    pdf.pages[0].Annots = [Dictionary(Subtype=Name.Stamp, F=flags, Rect=[0, 0, 9, 9], AP=Dictionary(N=look))]
+    assert (read_page(saved(pdf)).rgb.min() == 0) == shown

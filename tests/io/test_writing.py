@@ -130,3 +130,15 @@ def test_the_overlay_shows_black_ink_in_full_color_and_keeps_print_under_red_ink
     ink, _, print_under_ink, black_pen = overlay(page, np.array([[1, 1, 1, 2]], np.uint8))[0].tolist()
     assert (tuple(ink), tuple(black_pen)) == (INK_COLORS[Ink.SEAL], INK_COLORS[Ink.SIGNATURE])
     assert max(print_under_ink) < 100
+
+
+@pytest.mark.parametrize(("given", "expected"), [(0o600, 0o600), (0o440, 0o640), (0o444, 0o644)])
+def test_an_output_is_no_more_readable_than_its_source(folder, given, expected):
+    (folder / "source").touch()
+    (folder / "source").chmod(given)
+    (folder / "out").chmod(0o644)
+    for name in ("out", "new"):
+        with open_output(folder / name, folder / "source"):
+            pass
+    assert stat.S_IMODE((folder / "out").stat().st_mode) == expected
+    assert not (folder / "new").stat().st_mode & 0o077 & ~expected

@@ -1,5 +1,4 @@
 import io
-import pickle
 import tracemalloc
 import zlib
 
@@ -11,17 +10,29 @@ from pikepdf import Dictionary, Name
 from PIL import Image
 
 from sealseg.io.documents import Document, Sheet, make_sheet
-from sealseg.io.pages import read_page, read_pages
+from sealseg.io.pages import read_page
 from sealseg.io.pdf.edits import Drawing, PageEdit
 from sealseg.io.pdf.pictures import Picture
-from sealseg.pipeline.documents import clean_sheet
+from tests.pipeline.pdfs import (
+    CIRCLE,
+    PLACE,
+    POINTS,
+    WHOLE,
+    WORDS,
+    add_page,
+    annotate,
+    cleaned,
+    form,
+    image,
+    images_in,
+    resources,
+    seal_image,
+    text_of,
+)
 from tests.stamped import (
     BLACK,
     RED,
     SIZE,
-    encoded,
-    found,
-    mark,
     page,
     psnr,
     reddish,
@@ -30,86 +41,21 @@ from tests.stamped import (
     text,
 )
 
-POINTS = (172.8, 134.4)  # the test page at 300 dpi
-WHOLE = b"q 172.8 0 0 134.4 0 0 cm /Scan Do Q "
-WORDS = b"BT /Font 9 Tf 10 60 Td (Pay the bearer on demand the sum) Tj ET "
-CIRCLE = b"2 w 110 65 m 110 82 97 95 80 95 c 63 95 50 82 50 65 c 50 48 63 35 80 35 c 97 35 110 48 110 65 c S "
-
-
-def image(pdf, rgb, how="DCTDecode", **entries):
-    data = {
-        "DCTDecode": lambda: encoded(rgb, "JPEG", quality=85),
-        "JPXDecode": lambda: encoded(rgb, "JPEG2000", quality_layers=[12], irreversible=True),
-        "FlateDecode": lambda: zlib.compress(rgb.tobytes()),
-    }[how]()
-    space = Name.DeviceRGB if rgb.ndim == 3 else Name.DeviceGray
-    size = {"Width": rgb.shape[1], "Height": rgb.shape[0], "BitsPerComponent": 8}
-    return pdf.make_stream(
-        data, Subtype=Name.Image, ColorSpace=space, Filter=Name("/" + how), **size, **entries
-    )
-
-
-def seal_image(pdf):
-    alpha = (255 * seal()[130:411, 200:481]).astype(np.uint8)
-    ink = np.full((*alpha.shape, 3), RED, np.uint8)
-    return image(pdf, ink, "FlateDecode", SMask=image(pdf, alpha, "FlateDecode"))
-
-
-def resources(**objects):
-    font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Helvetica)
-    return Dictionary(XObject=Dictionary(**objects), Font=Dictionary(Font=font))
-
-
-def form(pdf, content, box=(0, 0, *POINTS), **objects):
-    return pdf.make_stream(content, Subtype=Name.Form, BBox=list(box), Resources=resources(**objects))
-
-
-def add_page(pdf, content, **objects):
-    added = pdf.add_blank_page(page_size=POINTS)
-    added.Contents, added.Resources = pdf.make_stream(content), resources(**objects)
-    return added
-
-
-def cleaned(pdf, folder, find=reddish, pages=None):
-    """Return the PDF before and after, and each page's result."""
-    source, target, results = folder / "in.pdf", folder / "out.pdf", []
-    pdf.save(source)
-    with target.open("w+b") as file, Document(file, source, "PDF") as document:
-        for each in read_pages(source, pages):
-            ink = find(each.rgb)
-            marks = found(each.rgb, *([mark(each.rgb, ink)] if ink.sum() > 1000 else []))
-            sheet, removed = clean_sheet(source, each, marks, ["seal"], "PDF")
-            document.add(pickle.loads(pickle.dumps(sheet)))
-            results += removed
-    with pikepdf.open(target) as written:
-        assert not written.check_pdf_syntax()
-    return source, target, results
-
-
-def images_in(path):
-    with pikepdf.open(path) as pdf:
-        streams = [thing for thing in pdf.objects if isinstance(thing, pikepdf.Stream)]
-        return [thing.read_raw_bytes() for thing in streams if thing.get("/Subtype") == Name.Image]
-
-
-def text_of(path):
-    return pdfium.PdfDocument(path.read_bytes())[0].get_textpage().get_text_bounded()
-
 
 @pytest.mark.parametrize("how", ["DCTDecode", "FlateDecode", "JPXDecode"])
 def test_a_scan_is_cleaned_at_its_own_size_and_stays_searchable(tmp_path, how):
     case, pdf = stamped(), pikepdf.new()
     add_page(pdf, WHOLE + b"3 Tr " + WORDS, Scan=image(pdf, case.rgb, how))
     add_page(pdf, WHOLE, Scan=image(pdf, case.twin, how))
-    source, target, removed = cleaned(pdf, tmp_path)
-    assert removed == ["full"]
-    assert psnr(read_page(target).rgb, case.twin) > 28
-    assert "Pay the bearer" in text_of(target)
-    before, after = images_in(source), images_in(target)
+    run = cleaned(pdf, tmp_path)
+    assert run.removed == ["full"]
+    assert psnr(read_page(run.target).rgb, case.twin) > 28
+    assert "Paythebearer" in text_of(run.target)
+    before, after = images_in(run.source), images_in(run.target)
     assert len(after) == 2
     assert set(before) & set(after) == {before[1]}
-    assert target.stat().st_size < 1.5 * source.stat().st_size
-    assert "sealseg" in pdfium.PdfDocument(target.read_bytes()).get_metadata_value("Producer")
+    assert run.target.stat().st_size < 1.5 * run.source.stat().st_size
+    assert "sealseg" in pdfium.PdfDocument(run.target.read_bytes()).get_metadata_value("Producer")
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
@@ -123,8 +69,8 @@ def test_a_rotated_and_shifted_page_is_cleaned_in_the_right_place(tmp_path, turn
         [20, 30, 20 + width, 30 + height],
         90 * turns,
     )
-    _, target, _ = cleaned(pdf, tmp_path)
-    assert psnr(read_page(target).rgb, case.twin) > 30
+    run = cleaned(pdf, tmp_path)
+    assert psnr(read_page(run.target).rgb, case.twin) > 30
 
 
 def test_a_scan_within_a_form_on_pages_that_share_it_is_stored_once(tmp_path):
@@ -133,10 +79,10 @@ def test_a_scan_within_a_form_on_pages_that_share_it_is_stored_once(tmp_path):
     shared = pdf.make_indirect(resources(Holder=holder))
     for content in (b"/Holder Do", b"/Holder Do", WORDS):
         add_page(pdf, content).Resources = shared
-    source, target, removed = cleaned(pdf, tmp_path)
-    assert removed == ["full", "full"]
-    assert len(images_in(target)) == 1
-    assert images_in(target) != images_in(source)
+    run = cleaned(pdf, tmp_path)
+    assert run.removed == ["full", "full"]
+    assert len(images_in(run.target)) == 1
+    assert images_in(run.target) != images_in(run.source)
 
 
 def test_a_page_that_was_not_chosen_keeps_the_image_that_it_shares(tmp_path):
@@ -144,9 +90,9 @@ def test_a_page_that_was_not_chosen_keeps_the_image_that_it_shares(tmp_path):
     scan = image(pdf, stamped().rgb)
     for _ in range(2):
         add_page(pdf, WHOLE, Scan=scan)
-    source, target, _ = cleaned(pdf, tmp_path, pages=[2])
-    assert np.array_equal(read_page(target, 1).rgb, read_page(source, 1).rgb)
-    assert not reddish(read_page(target, 2).rgb).any()
+    run = cleaned(pdf, tmp_path, pages=[2])
+    assert np.array_equal(read_page(run.target, 1).rgb, read_page(run.source, 1).rgb)
+    assert not reddish(read_page(run.target, 2).rgb).any()
 
 
 def test_an_inline_scan_is_cleaned(tmp_path):
@@ -154,9 +100,9 @@ def test_an_inline_scan_is_cleaned(tmp_path):
     data = zlib.compress(case.rgb.tobytes()).hex().encode()
     inline = b"BI /W %d /H %d /BPC 8 /CS /RGB /F [/AHx /Fl] ID %s> EI" % (*SIZE, data)
     add_page(pdf, WHOLE.replace(b"/Scan Do", inline))
-    _, target, _ = cleaned(pdf, tmp_path)
-    assert psnr(read_page(target).rgb, case.twin) > 30
-    assert len(images_in(target)) == 1
+    run = cleaned(pdf, tmp_path)
+    assert psnr(read_page(run.target).rgb, case.twin) > 30
+    assert len(images_in(run.target)) == 1
 
 
 def test_a_scan_with_a_palette_keeps_one(tmp_path):
@@ -165,9 +111,9 @@ def test_a_scan_with_a_palette_keeps_one(tmp_path):
     indexed = image(pdf, np.asarray(scan), "FlateDecode")
     indexed.ColorSpace = [Name.Indexed, Name.DeviceRGB, 63, bytes(scan.getpalette()[:192])]
     add_page(pdf, WHOLE, Scan=indexed)
-    source, target, _ = cleaned(pdf, tmp_path)
-    assert psnr(read_page(target).rgb, case.twin) > 26
-    assert target.stat().st_size < 1.3 * source.stat().st_size
+    run = cleaned(pdf, tmp_path)
+    assert psnr(read_page(run.target).rgb, case.twin) > 26
+    assert run.target.stat().st_size < 1.3 * run.source.stat().st_size
 
 
 def test_a_clear_layer_over_the_whole_page_loses_only_the_seal(tmp_path):
@@ -176,36 +122,36 @@ def test_a_clear_layer_over_the_whole_page_loses_only_the_seal(tmp_path):
     ink = image(pdf, np.full((8, 8, 3), RED, np.uint8), "FlateDecode", SMask=alpha)
     add_page(pdf, WORDS + WHOLE, Scan=ink)
     add_page(pdf, WORDS)
-    source, target, _ = cleaned(pdf, tmp_path, lambda rgb: seal() > 0.3, pages=[1])
-    after = read_page(target).rgb.astype(int)
-    assert abs(after - read_page(source).rgb)[:60].max() <= 2
-    assert psnr(after, read_page(source, 2).rgb) > 35
+    run = cleaned(pdf, tmp_path, lambda rgb: seal() > 0.3, pages=[1])
+    after = read_page(run.target).rgb.astype(int)
+    assert abs(after - read_page(run.source).rgb)[:60].max() <= 2
+    assert psnr(after, read_page(run.source, 2).rgb) > 35
 
 
 def test_a_file_with_no_mark_keeps_every_byte(tmp_path):
     pdf = pikepdf.new()
     add_page(pdf, WORDS)
-    source, target, _ = cleaned(pdf, tmp_path)
-    assert target.read_bytes() == source.read_bytes()
+    run = cleaned(pdf, tmp_path)
+    assert run.target.read_bytes() == run.source.read_bytes()
 
 
 def test_a_seal_image_on_a_typeset_page_leaves_the_file(tmp_path):
     pdf = pikepdf.new()
     add_page(pdf, WORDS + b"60 0 0 60 50 35 cm /Seal Do", Seal=seal_image(pdf))
-    _, target, removed = cleaned(pdf, tmp_path)
-    assert removed == ["full"]
-    assert not images_in(target)
-    assert "Pay the bearer" in text_of(target)
+    run = cleaned(pdf, tmp_path)
+    assert run.removed == ["full"]
+    assert not images_in(run.target)
+    assert "Paythebearer" in text_of(run.target)
 
 
 def test_a_vector_seal_goes_but_not_the_words_and_rules_under_it(tmp_path):
     pdf, plain = pikepdf.new(), WORDS + b"60 50 m 100 50 l S "
     add_page(pdf, plain + b"0 1 1 0 K 1 0 0 rg " + CIRCLE + b"BT /Font 9 Tf 68 75 Td (PAID) Tj ET")
     add_page(pdf, plain)
-    _, target, removed = cleaned(pdf, tmp_path)
-    assert removed == ["full"]
-    assert np.array_equal(read_page(target, 1).rgb, read_page(target, 2).rgb)
-    assert "PAID" not in text_of(target)
+    run = cleaned(pdf, tmp_path)
+    assert run.removed == ["full"]
+    assert np.array_equal(read_page(run.target, 1).rgb, read_page(run.target, 2).rgb)
+    assert "PAID" not in text_of(run.target)
 
 
 def test_a_colored_stencil_over_a_scan_goes_and_the_scan_is_untouched(tmp_path):
@@ -214,10 +160,10 @@ def test_a_colored_stencil_over_a_scan_goes_and_the_scan_is_untouched(tmp_path):
     stencil = pdf.make_stream(bits, Subtype=Name.Image, ImageMask=True, Width=SIZE[0], Height=SIZE[1])
     scan = image(pdf, page((text((260,)), BLACK)))
     add_page(pdf, WHOLE + b"0.9 0 0 rg " + WHOLE.replace(b"Scan", b"Ink"), Scan=scan, Ink=stencil)
-    _, target, removed = cleaned(pdf, tmp_path, lambda rgb: seal() > 0.3)
-    assert removed == ["full"]
-    assert scan.read_raw_bytes() in images_in(target)
-    red = reddish(read_page(target).rgb)
+    run = cleaned(pdf, tmp_path, lambda rgb: seal() > 0.3)
+    assert run.removed == ["full"]
+    assert scan.read_raw_bytes() in images_in(run.target)
+    red = reddish(read_page(run.target).rgb)
     assert red[:60].sum() > 1000
     assert not red[60:].any()
 
@@ -232,12 +178,12 @@ def test_a_signature_widget_loses_its_seal_and_the_user_is_told(tmp_path, caplog
     widget.Subtype, widget.F, widget.Rect, widget.AP = Name.Widget, 4, [50, 35, 120, 110], Dictionary(N=look)
     add_page(pdf, WHOLE, Scan=scan).Annots = [widget]
     pdf.Root.AcroForm = Dictionary(Fields=[widget], DR=Dictionary(XObject=Dictionary(FRM=look)))
-    _, target, removed = cleaned(pdf, tmp_path)
-    assert removed == ["full"]
-    assert images_in(target) == [scan.read_raw_bytes()]
+    run = cleaned(pdf, tmp_path)
+    assert run.removed == ["full"]
+    assert images_in(run.target) == [scan.read_raw_bytes()]
     assert "voids its digital signature" in caplog.text
-    with pikepdf.open(target) as written:
-        assert len(written.pages[0].Annots) == bool(caption)
+    with pikepdf.open(run.target) as written:
+        assert written.pages[0].Annots[0].T == written.Root.AcroForm.Fields[0].T == "Seal"
         assert not any("/V" in thing for thing in written.objects if isinstance(thing, Dictionary))
 
 
@@ -246,19 +192,20 @@ def test_a_black_stamp_annotation_goes_whole(tmp_path):
     look = form(pdf, CIRCLE, (48, 33, 112, 97))
     stamp = Dictionary(Subtype=Name.Stamp, Rect=[48, 33, 112, 97], AP=Dictionary(N=look))
     add_page(pdf, b"BT /Font 9 Tf 62 60 Td (Total) Tj ET").Annots = [stamp]
-    _, target, removed = cleaned(pdf, tmp_path, lambda rgb: rgb[..., 0] < 128)
-    assert removed == ["full"]
-    with pikepdf.open(target) as written:
+    run = cleaned(pdf, tmp_path, lambda rgb: rgb[..., 0] < 128)
+    assert run.removed == ["full"]
+    with pikepdf.open(run.target) as written:
         assert len(written.pages[0].Annots) == 0
-    assert text_of(target) == "Total"
+    assert text_of(run.target) == "Total"
 
 
-def test_a_seal_that_cannot_be_taken_out_is_not_called_removed(tmp_path):
+def test_a_comment_that_looks_like_a_seal_stays(tmp_path):
     pdf = pikepdf.new()
-    add_page(pdf, CIRCLE)
-    source, target, removed = cleaned(pdf, tmp_path, lambda rgb: rgb[..., 0] < 128)
-    assert removed == ["no"]
-    assert target.read_bytes() == source.read_bytes()
+    annotate(pdf, add_page(pdf, WORDS), "Circle", form(pdf, b"1 0 0 RG " + CIRCLE, PLACE))
+    run = cleaned(pdf, tmp_path)
+    assert run.removed == ["no"]
+    assert "comment" in run.reasons[0]
+    assert run.target.read_bytes() == run.source.read_bytes()
 
 
 def test_a_new_picture_replaces_the_scan_and_keeps_the_text(tmp_path):
@@ -271,7 +218,7 @@ def test_a_new_picture_replaces_the_scan_and_keeps_the_text(tmp_path):
     (target := tmp_path / "out.pdf").write_bytes(file.getvalue())
     assert psnr(read_page(target).rgb, picture) > 30
     assert len(images_in(target)) == 1
-    assert "Pay the bearer" in text_of(target)
+    assert "Paythebearer" in text_of(target)
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "P", "RGB"])
@@ -287,11 +234,11 @@ def test_an_image_file_becomes_a_pdf_with_the_same_pixels(tmp_path, mode):
 
 def test_sheets_are_not_kept_in_memory(tmp_path):
     Image.new("L", (1, 1)).save(source := tmp_path / "in.png")
-    entries = "/Subtype /Image /Width 1000 /Height 1000 /BitsPerComponent 8 /ColorSpace /DeviceGray"
+    entries = "/Width 1000 /Height 1000 /BitsPerComponent 8 /ColorSpace /DeviceGray"
     tracemalloc.start()
     with (tmp_path / "out.pdf").open("w+b") as file, Document(file, source, "PDF") as document:
         for number in range(1, 41):
-            drawing = Drawing(b"/Scan Do", {"/Scan": (None, Picture(entries, bytes([number]) * 10**6))})
+            drawing = Drawing(b"/Scan Do", {"/Scan": ("", Picture(entries, bytes([number]) * 10**6))})
             document.add(Sheet(number, "in.png", PageEdit(drawing, size=POINTS)))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()

@@ -39,6 +39,7 @@ def test_only_the_changed_page_changes(tmp_path):
         assert after.dpi == before.dpi
     with Image.open(target) as first:
         assert first.info["compression"] == "group4"
+        first.seek(1)
         assert first.tag_v2[TiffImagePlugin.SOFTWARE] == "sealseg"
 
 

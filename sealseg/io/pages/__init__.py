@@ -15,14 +15,14 @@ from sealseg.io.outputs import STDIO
 
 __all__ = ["Page", "PageChoice", "PageFile", "Source", "count_pages", "open_pages", "read_page", "read_pages"]
 
-Source = str | os.PathLike[str] | BinaryIO
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO
 
 
 def read_pages(source: Source, pages: Iterable[int] | PageChoice | None = None) -> Iterator[Page]:
     """Yield the pages of a BMP, PNG, JPEG, TIFF or PDF file, decoding each only when it is reached.
 
-    `source` is a path, a binary file, or `-` for standard input. `pages` are numbers from 1; the default
-    is all of them. A file that cannot be used raises `InputError`.
+    `source` is a path, the bytes of a file, a binary file, or `-` for standard input. `pages` are numbers
+    from 1; the default is all of them. A file that cannot be used raises `InputError`.
 
         for page in read_pages("scan.tif"):
             print(page.number, page.rgb.shape)
@@ -93,10 +93,14 @@ def unreadable(name: str | Path, error: OSError) -> InputError:
 
 
 def _name_of(source: Source) -> str:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return "the bytes"
     return os.fspath(source) if isinstance(source, str | os.PathLike) else str(getattr(source, "name", STDIO))
 
 
 def _open(source: Source) -> AbstractContextManager[BinaryIO]:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return io.BytesIO(source)
     if not isinstance(source, str | os.PathLike):
         return nullcontext(source)
     return nullcontext(sys.stdin.buffer) if os.fspath(source) == STDIO else Path(source).open("rb")

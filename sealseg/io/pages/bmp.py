@@ -5,11 +5,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from sealseg.io.formats import Dpi, bands
+from sealseg.io.formats import INCHES_PER_METER, Dpi, bands
 from sealseg.types import Rgb
 
 _HEADER = struct.Struct("<2sI4xI IiiHHIIii8x")
-_INCHES_PER_METER = 39.3701
 
 
 def read_bmp_pixels(file: BinaryIO, width: int, height: int) -> Rgb:
@@ -26,7 +25,7 @@ def read_bmp_pixels(file: BinaryIO, width: int, height: int) -> Rgb:
 def write_bmp(file: BinaryIO, rgb: Rgb, dpi: Dpi | None) -> None:
     height, width = rgb.shape[:2]
     size = height * _stride(width)
-    per_meter = (round(dots * _INCHES_PER_METER) for dots in dpi or (0, 0))
+    per_meter = (round(dots * INCHES_PER_METER) for dots in dpi or (0, 0))
     file.write(
         _HEADER.pack(b"BM", _HEADER.size + size, _HEADER.size, 40, width, height, 1, 24, 0, size, *per_meter)
     )

@@ -6,20 +6,19 @@ import logging
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from types import ModuleType
 from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
 
-from sealseg.io.formats import MAX_PAGES, MAX_PIXELS, Dpi, JpegQuality, bands, check_size
+from sealseg.io.formats import Dpi, JpegQuality, bands
 from sealseg.io.pages.bmp import read_bmp_pixels
+from sealseg.io.pages.encoding import exif_of, jpeg_quality, open_image, orientation
 from sealseg.types import Rgb
 
 log = logging.getLogger(__name__)
 
-_PLUGINS = {"BMP": "Bmp", "PNG": "Png", "JPEG": "Jpeg", "TIFF": "Tiff", "PDF": "Pdf"}
-_BITS, _PHOTOMETRIC, _ORIENTATION, _X_RESOLUTION = 258, 262, 274, 282  # EXIF and TIFF tags
+_BITS, _PHOTOMETRIC, _X_RESOLUTION = 258, 262, 282  # EXIF and TIFF tags
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -35,72 +34,34 @@ class RasterDecoder:
     """Only a TIFF has pages: the further frames of other formats are previews or animation."""
 
     def __init__(self, file: BinaryIO, format: str) -> None:
-        self._file, self._format = file, format
-        self._image = self._open()
-        self._decoded: int | None = None
-        self.count = 1
+        self._file, self._format, self.count = file, format, 1
         if format == "TIFF":
+            from sealseg.io.pages.tiff import Tiff
+
             _silence_libtiff()
-            self.count = _count_tiff_pages(file)
+            self._tiff = Tiff(file)
+            self.count = self._tiff.count
+            self._tiff.tags(0)
+        else:
+            open_image(file, format, limited=False)
 
     def decode(self, index: int) -> tuple[Rgb, Dpi | None, JpegQuality | None]:
-        if index == self._decoded:  # Pillow decodes the frame that it is on only once
-            self._image = self._open()
-        self._decoded = index
-        image = self._seek(index)
-        check_size(*image.size)
-        _allow_size(image)
-        dpi = _dpi(image)
+        image = self._tiff.open(index) if self._format == "TIFF" else open_image(self._file, self._format)
         if image.format == "BMP" and _is_plain_24_bit(image):
             self._file.seek(image.tile[0].offset)
-            return read_bmp_pixels(self._file, *image.size), dpi, None
-        if dpi and image.getexif().get(_ORIENTATION) in (5, 6, 7, 8):
+            return read_bmp_pixels(self._file, *image.size), _dpi(image), None
+        if image.format == "PNG":
+            image.load()  # looking for EXIF would, and would hide that the pixels are damaged
+        dpi = _dpi(image)
+        if dpi and orientation(image) > 4:
             dpi = dpi[1], dpi[0]
-        try:
-            image.load()  # turns a TIFF upright and drops its orientation tag
-            turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION))
-            return _srgb(image if turn is None else image.transpose(turn)), dpi, _jpeg_quality(image)
-        finally:
-            image.im = None  # else Pillow's copy of the page, four bytes a pixel, lives as long as the file
+        image.load()  # turns a TIFF upright and drops its orientation tag
+        turn = _UPRIGHT.get(orientation(image))
+        quality = jpeg_quality(image) if image.format == "JPEG" and image.mode != "CMYK" else None
+        return _srgb(image if turn is None else image.transpose(turn)), dpi, quality
 
     def close(self) -> None:
-        del self._image
-
-    def _open(self) -> Any:
-        # `Image.open` would import five plugins, and apply a pixel limit that is too low for scans.
-        self._file.seek(0)
-        return getattr(load_plugin(self._format), f"{_PLUGINS[self._format]}ImageFile")(self._file)
-
-    def _seek(self, index: int) -> Any:
-        if index != self._image.tell():
-            self._image.info.clear()  # else a page with no profile or resolution gets the last one's
-            self._image.seek(index)
-        return self._image
-
-
-def _count_tiff_pages(file: BinaryIO) -> int:
-    """Follow the chain of directories to just past the limit. Pillow would parse each, many times slower."""
-
-    def read(size: int) -> int:
-        if len(data := file.read(size)) < size:
-            raise EOFError("a page is missing")
-        return int.from_bytes(data, "little" if head.startswith(b"II") else "big")
-
-    file.seek(0)
-    head = file.read(4)
-    link_size, count_size, entry_size = (8, 8, 20) if b"+" in head else (4, 2, 12)  # + is BigTIFF
-    file.seek(link_size)
-    seen: set[int] = set()
-    while len(seen) <= MAX_PAGES and (offset := read(link_size)) and offset not in seen:
-        seen.add(offset)
-        file.seek(offset)
-        file.seek(read(count_size) * entry_size, io.SEEK_CUR)
-    return len(seen)
-
-
-def load_plugin(format: str) -> ModuleType:
-    """Import Pillow's code for one format. Left to itself, it imports that of all formats to find some."""
-    return import_module(f"PIL.{_PLUGINS[format]}ImagePlugin")
+        """Nothing stays open between pages."""
 
 
 @cache
@@ -110,12 +71,6 @@ def _silence_libtiff() -> None:
         ctypes.CDLL(import_module("PIL._imaging").__file__).TIFFSetErrorHandler(None)
 
 
-def _allow_size(image: Image.Image) -> None:
-    """Lift Pillow's own limit, which is global, only once a page needs it."""
-    if Image.MAX_IMAGE_PIXELS and image.width * image.height > Image.MAX_IMAGE_PIXELS:
-        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-
-
 def _is_plain_24_bit(bmp: Any) -> bool:
     return bool(bmp.tile[0].codec_name == "raw" and bmp.tile[0].args[::2] == ("BGR", -1))
 
@@ -123,7 +78,7 @@ def _is_plain_24_bit(bmp: Any) -> bool:
 def _dpi(image: Image.Image) -> Dpi | None:
     """Return the resolution that the file states, and none of those that Pillow makes up."""
     in_header = image.format not in ("TIFF", "JPEG") or image.info.get("jfif_unit") in (1, 2)
-    if not in_header and _X_RESOLUTION not in image.getexif():
+    if not in_header and _X_RESOLUTION not in exif_of(image):
         return None
     across, down = map(float, image.info.get("dpi", (0, 0)))
     if not (1 < across < 2**16 and 1 < down < 2**16):
@@ -131,14 +86,6 @@ def _dpi(image: Image.Image) -> Dpi | None:
     # BMP and PNG count whole dots per meter, which turns 300 into 299.9994.
     across, down = (round(dots) if abs(dots - round(dots)) < 0.026 else dots for dots in (across, down))
     return across, down
-
-
-def _jpeg_quality(image: Any) -> JpegQuality | None:
-    if image.format != "JPEG" or image.mode not in ("RGB", "L"):
-        return None
-    from PIL.JpegImagePlugin import get_sampling
-
-    return JpegQuality(dict(image.quantization), get_sampling(image))
 
 
 def _srgb(image: Image.Image) -> Rgb:

@@ -1,97 +1,113 @@
-"""A TIFF put together from pages that are already compressed, so that an untouched page loses nothing."""
+"""The pages of a TIFF. Those that do not change are copied, with their data and tags as they are."""
 
-import io
 from collections.abc import Mapping
-from itertools import accumulate
-from pathlib import Path
-from typing import BinaryIO
+from dataclasses import replace
+from itertools import islice
+from typing import Any, BinaryIO
 
 from PIL import Image
-from PIL import TiffImagePlugin as tiff
 
-from sealseg.errors import OutputError
-from sealseg.io.formats import Page, bands
-from sealseg.io.pdf.pictures import encoded, paletted, simplest
+from sealseg.io.formats import MAX_PAGES, Page, check_size
+from sealseg.io.pages import metadata, strips
+from sealseg.io.pages.directories import Directory, Layout, Reader, Writer, alone, first_directory
+from sealseg.io.pages.encoding import (
+    ORIENTATION,
+    encoded,
+    image_of,
+    open_image,
+    orientation,
+    paletted,
+    samples_of,
+    simplest,
+)
+from sealseg.io.pages.strips import BITS, COMPRESSION, HEIGHT, PLANAR, PREDICTOR, WIDTH
+from sealseg.io.stored import Samples, retouch
 from sealseg.types import Rgb
 
-_POINTERS = (330, 513, 514, 34665, 34853, 40965)  # tags that hold places in the old file
-_OLD_JPEG, _JPEG = 6, 7  # compressions
-_ENTRY_BYTES = 12
+_KIND, _REDUCED_OR_MASK = 254, 0b101  # a tag, and its flags
+_OLD_KIND, _OLD_REDUCED = 255, 2
+_JPEGS = (6, 7)  # compressions
+_JPEG_QUALITY = 85
 
 
-def tiff_page(source: Path, page: Page, picture: Rgb) -> bytes | None:
-    """Return a TIFF of this one page, or None if the source's own page can be copied."""
-    compression = None
-    if page.format == "TIFF":
-        with source.open("rb") as file:
-            frames = tiff.TiffImageFile(file)
-            frames.seek(page.number - 1)
-            compression = frames.tag_v2.get(tiff.COMPRESSION)
-        if picture is page.rgb and compression != _OLD_JPEG:
-            return None
+class Tiff:
+    """A thumbnail or a mask is no page."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._reader = Reader(file)
+        self.layout = self._reader.layout
+        chain = dict(islice(self._reader.chain(), 2 * MAX_PAGES + 1))  # each page may have its thumbnail
+        self._places = [
+            place
+            for place, tags in chain.items()
+            if not tags.get(_KIND, 0) & _REDUCED_OR_MASK and tags.get(_OLD_KIND) != _OLD_REDUCED
+        ] or list(chain)
+        self.count = len(self._places)
+
+    def tags(self, index: int) -> Directory:
+        return self._reader.directory(self._places[index])
+
+    def open(self, index: int) -> Any:
+        """Return a page as Pillow's image. It gets a file of its own, in a form that Pillow reads right."""
+        tags = replace(self.tags(index), children={})
+        check_size(tags.number(WIDTH), tags.number(HEIGHT))
+        if tags.number(PLANAR) == 2 and tags.number(BITS) > 8 and strips.has_plain_samples(tags):
+            tags = self._holding(tags, strips.read_samples(tags, self.layout.order), compression=1)
+        return open_image(alone(tags, self.layout.order), "TIFF")
+
+    def retouched(self, page: Page, picture: Rgb, note: str) -> bytes:
+        """Return a TIFF of one page that looks like `picture`, and is stored as it was."""
+        tags = metadata.carried(self.tags(page.number - 1), note)
+        turn = orientation(self.open(page.number - 1))
+        before, after = (metadata.as_stored(rgb, turn) for rgb in (page.rgb, picture))
+        if strips.has_plain_samples(tags):
+            retouch([samples := strips.read_samples(tags, self.layout.order)], before, after)
+            tags = self._holding(tags, samples, tags.number(COMPRESSION, 1))
+        elif tags.number(COMPRESSION) in _JPEGS:
+            image = open_image(alone(tags.without([ORIENTATION, metadata.XMP])), "TIFF")
+            retouch([samples := samples_of(image)], before, after)
+            new = _jpeg(image_of(samples, image.mode))
+            kept = tags.without({*metadata.CODING, *metadata.COLORS} - {metadata.PROFILE})
+            tags = replace(
+                kept, file=new.file, entries=kept.entries | new.without(metadata.RESOLUTION).entries
+            )
+        else:
+            return new_page(page, picture, tags, note="")
+        return alone(tags, self.layout.order).getvalue()
+
+    def _holding(self, tags: Directory, samples: Samples, compression: int) -> Directory:
+        new = strips.write_samples(samples, tags.number(BITS, 1), compression, self.layout.order)
+        coding = {tag: entry for tag, entry in new.entries.items() if tag in metadata.CODING}
+        return Directory(new.file, tags.without(metadata.CODING).entries | coding, tags.children)
+
+
+def new_page(page: Page, picture: Rgb, tags: Directory, note: str) -> bytes:
+    """Return a TIFF of one upright sRGB page, with those of `tags` that describe it."""
     image, resolution = simplest(picture), {"dpi": page.dpi} if page.dpi else {}
     if image.mode == "1":
-        return encoded(image, "TIFF", compression="group4", **resolution)
-    if compression in (_OLD_JPEG, _JPEG):
-        if image.mode == "RGB":
-            image = Image.new("YCbCr", image.size)  # a band at a time, to spare a copy of the page
-            for rows in bands(*image.size):
-                image.paste(Image.fromarray(picture[rows]).convert("YCbCr"), (0, rows.start))
-        return encoded(image, "TIFF", compression="jpeg", quality=85, **resolution)
-    if (image := paletted(image)).mode == "P":
-        return encoded(image, "TIFF", compression="tiff_adobe_deflate", **resolution)
-    return encoded(image, "TIFF", compression="tiff_lzw", tiffinfo={tiff.PREDICTOR: 2}, **resolution)
+        new = _page(image, compression="group4", **resolution)
+    elif tags.number(COMPRESSION) in _JPEGS:
+        new = _jpeg(image, **resolution)
+    elif (image := paletted(image)).mode == "P":
+        new = _page(image, compression="tiff_adobe_deflate", **resolution)
+    else:
+        new = _page(image, compression="tiff_lzw", tiffinfo={PREDICTOR: 2}, **resolution)
+    kept = metadata.carried(metadata.descriptive(tags), note)
+    return alone(Directory(new.file, kept.entries | new.entries, kept.children)).getvalue()
 
 
-def write_tiff(file: BinaryIO, source: BinaryIO | None, pages: Mapping[int, bytes], note: str) -> None:
-    """Write these pages, each a TIFF of its own, and the source's other pages."""
-    frames = tiff.TiffImageFile(source) if source else None
-    # Samples of 16 bits are copied, so the order of bytes must stay.
-    little = frames is None or frames.tag_v2.prefix == tiff.II
-    header = (b"II*\0" if little else b"MM\0*") + bytes(4)
-    file.write(header)
-    link = 4  # where the place of the next directory is due
-    for number in range(1, frames.n_frames + 1) if frames else pages:
-        if source and frames and number not in pages:
-            frames.seek(number - 1)
-            holder, tags = source, frames.tag_v2
-        else:
-            holder = io.BytesIO(pages[number])
-            tags = tiff.TiffImageFile(holder).tag_v2
-        directory = _copied(tags, header)
-        if note and (holder is not source or link == 4):
-            directory[tiff.SOFTWARE] = "sealseg"
-            directory[tiff.IMAGEDESCRIPTION] = f"{directory.get(tiff.IMAGEDESCRIPTION, '')} {note}".strip()
-        start = _append(file, directory, holder)
-        file.seek(link)
-        file.write(start.to_bytes(4, "little" if little else "big"))
-        link = start + 2 + _ENTRY_BYTES * len(directory)
+def write_tiff(file: BinaryIO, source: BinaryIO | None, pages: Mapping[int, bytes]) -> None:
+    """Write these pages, each a TIFF of its own, and the source's other pages. Thumbnails are left out."""
+    old = Tiff(source) if source else None
+    writer = Writer(file, old.layout if old else Layout())
+    for number in range(1, old.count + 1) if old else pages:
+        writer.add(old.tags(number - 1) if old and number not in pages else first_directory(pages[number]))
 
 
-def _copied(tags: tiff.ImageFileDirectory_v2, header: bytes) -> tiff.ImageFileDirectory_v2:
-    directory = tiff.ImageFileDirectory_v2(header)
-    for tag in sorted(set(tags).difference(_POINTERS)):
-        places = tag in (tiff.STRIPOFFSETS, tiff.STRIPBYTECOUNTS, tiff.TILEOFFSETS, tiff.TILEBYTECOUNTS)
-        directory.tagtype[tag] = 4 if places else tags.tagtype[tag]  # 32 bits, whatever they were
-        directory[tag] = tags[tag]
-    return directory
+def _jpeg(image: Image.Image, **settings: Any) -> Directory:
+    image = image.convert("YCbCr") if image.mode == "RGB" else image  # a third of the size
+    return _page(image, compression="jpeg", quality=_JPEG_QUALITY, **settings)
 
 
-def _append(file: BinaryIO, directory: tiff.ImageFileDirectory_v2, holder: BinaryIO) -> int:
-    """Write a page's directory and its strips or tiles. Return where the directory starts."""
-    tiled = tiff.TILEOFFSETS in directory
-    offsets = tiff.TILEOFFSETS if tiled else tiff.STRIPOFFSETS
-    lengths = directory[tiff.TILEBYTECOUNTS if tiled else tiff.STRIPBYTECOUNTS]
-    pieces = list(zip(directory[offsets], lengths, strict=True))
-    start = file.seek(0, io.SEEK_END)
-    start += file.write(bytes(start % 2))
-    if start + sum(lengths) > 2**32 - 2**24:
-        raise OutputError("a TIFF holds at most 4 GB. Write a PDF, or split the input.")
-    # Pillow counts strips from the directory's end, and tiles from the file's start.
-    first = start + len(directory.tobytes(start)) if tiled else 0
-    directory[offsets] = tuple(accumulate(lengths[:-1], initial=first))
-    file.write(directory.tobytes(start))
-    for offset, length in pieces:
-        holder.seek(offset)
-        file.write(holder.read(length))
-    return start
+def _page(image: Image.Image, **settings: Any) -> Directory:
+    return first_directory(encoded(image, "TIFF", **settings))

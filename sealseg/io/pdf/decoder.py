@@ -2,7 +2,9 @@
 
 import os
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ POINTS_PER_INCH = 72
 PAGES_PER_OPENING = 8  # an open document keeps the data of every image that it has drawn
 MIN_SCAN_COVER = 0.5  # of the page's area, which allows for a scan placed inside margins
 MIN_SCAN_SIDE_PX = 1000  # a smaller image behind other content is a backdrop, and would blur that content
+MAX_SCAN_PARTS = 50_000  # in which a scan is looked for; OCR adds a few thousand
 
 Pair = NDArray[np.float64]  # x and y
 Matrix = NDArray[np.float64]  # 3 x 3, applied to rows [x, y, 1] as in PDF
@@ -45,7 +48,7 @@ class Scan(NamedTuple):
 class PdfDecoder:
     def __init__(self, file: BinaryIO) -> None:
         _check_ending(file)
-        self._file = file
+        self._file, self._units = file, _user_units(file)
         self._open()
 
     def _open(self) -> None:
@@ -68,11 +71,11 @@ class PdfDecoder:
             self._open()
         self._drawn += 1
         with PDFIUM, closing(self._pdf[index]) as page:
-            size, dpi = _lay_out(page)
+            size, dpi = _lay_out(page, POINTS_PER_INCH / self._units.get(index, 1))
             if page.get_rotation() in (90, 270):
                 size, dpi = size[::-1], dpi[::-1]
             across, down = dpi.round(3).tolist()
-            rgb = _render(page, *map(int, size))
+            rgb = render(page, *map(int, size))
             if rgb[::8].min() == 255:
                 _check_images(page)
             return rgb, (across, down), None
@@ -82,12 +85,12 @@ class PdfDecoder:
             self._pdf.close()
 
 
-def _lay_out(page: pdfium.PdfPage) -> tuple[Pair, Pair]:
+def _lay_out(page: pdfium.PdfPage, per_inch: float) -> tuple[Pair, Pair]:
     """Choose the unrotated page's size in pixels and its dpi, and line its scan up with those pixels."""
     origin, end = np.reshape(page.get_bbox(), (2, 2))
-    inches = (end - origin) / POINTS_PER_INCH
+    inches = (end - origin) / per_inch
     scan = _find_scan(page)
-    dpi = scan.pixels / scan.extent * POINTS_PER_INCH if scan else np.full(2, DPI)
+    dpi = scan.pixels / scan.extent * per_inch if scan else np.full(2, DPI)
     if not scan or dpi.max() > 1.01 * dpi.min():  # a fax has oblong pixels, which a viewer stretches
         return np.maximum(np.rint(inches * dpi.max()), 1), np.full(2, dpi.max())
     size = np.maximum(np.rint(inches * dpi), 1)
@@ -97,9 +100,13 @@ def _lay_out(page: pdfium.PdfPage) -> tuple[Pair, Pair]:
 
 def _find_scan(page: pdfium.PdfPage) -> Scan | None:
     """Return the scanned image that a page shows. Of several layers, that is the finest."""
-    parts = [part for part in page.get_objects() if part.type != pdfium_c.FPDF_PAGEOBJ_FORM]
-    images = [_placed(part) for part in parts if part.type == pdfium_c.FPDF_PAGEOBJ_IMAGE]
-    alone = sum(map(_is_visible, parts)) == 1
+    images, others = list[Scan | None](), 0
+    for part in _parts(page):
+        if part.type == pdfium_c.FPDF_PAGEOBJ_IMAGE:
+            images.append(_placed(part))
+        else:
+            others += _is_visible(part)
+    alone = len(images) + others == 1
     scans = [
         scan
         for scan in images
@@ -108,6 +115,12 @@ def _find_scan(page: pdfium.PdfPage) -> Scan | None:
         and (alone or scan.pixels.max() >= MIN_SCAN_SIDE_PX)
     ]
     return max(scans, key=lambda scan: int(scan.pixels.prod()), default=None)
+
+
+def _parts(page: pdfium.PdfPage) -> Iterator[pdfium.PdfObject]:
+    """Return the first things that a page and its forms draw."""
+    parts = (part for part in page.get_objects() if part.type != pdfium_c.FPDF_PAGEOBJ_FORM)
+    return islice(parts, MAX_SCAN_PARTS)
 
 
 def _is_visible(part: pdfium.PdfObject) -> bool:
@@ -148,7 +161,13 @@ def _snap_to_pixels(scan: Scan, origin: Pair, scale: Pair) -> None:
     scan.image.set_matrix(pdfium.PdfMatrix(*matrix[:, :2].ravel()))
 
 
-def _render(page: pdfium.PdfPage, width: int, height: int) -> Rgb:
+def render(page: pdfium.PdfPage, width: int, height: int) -> Rgb:
+    """Return the page with all that a viewer or a printer shows."""
+    for index in range(pdfium_c.FPDFPage_GetAnnotCount(page)):
+        annotation = pdfium_c.FPDFPage_GetAnnot(page, index)
+        if (flags := pdfium_c.FPDFAnnot_GetFlags(annotation)) & pdfium_c.FPDF_ANNOT_FLAG_PRINT:
+            pdfium_c.FPDFAnnot_SetFlags(annotation, flags & ~pdfium_c.FPDF_ANNOT_FLAG_NOVIEW)
+        pdfium_c.FPDFPage_CloseAnnot(annotation)
     # `page.render` takes one scale for both sides and rounds the size up.
     check_size(width, height)
     rgb = np.full((height, width, 3), 255, np.uint8)
@@ -168,6 +187,22 @@ def _check_images(page: pdfium.PdfPage) -> None:
     for image in page.get_objects([pdfium_c.FPDF_PAGEOBJ_IMAGE]):
         if not image.get_metadata().bits_per_pixel:
             raise ValueError("its image cannot be decoded")
+
+
+def _user_units(file: BinaryIO) -> dict[int, float]:
+    """Return the size in points of each page's unit, which PDFium ignores."""
+    file.seek(0)
+    # Loading pikepdf takes as long as drawing a page, so look first. An object stream could hide the word.
+    blocks = iter(lambda: file.read(2**20) + file.readline(2**20), b"")
+    if not any(b"/UserUnit" in block or b"/ObjStm" in block for block in blocks):
+        return {}
+    import pikepdf
+
+    file.seek(0)
+    with suppress(pikepdf.PdfError, pikepdf.PasswordError, TypeError), pikepdf.open(file) as pdf:
+        units = (float(page.obj.get("/UserUnit", 1)) for page in pdf.pages)
+        return {index: unit for index, unit in enumerate(units) if unit > 0}
+    return {}  # PDFium says what is wrong
 
 
 def _check_ending(file: BinaryIO) -> None:

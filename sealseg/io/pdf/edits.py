@@ -1,14 +1,15 @@
 """Changes to one PDF page as plain data, so that one process can work them out and another apply them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import count
 
-from pikepdf import Dictionary, Matrix, Name, Object, Page, Rectangle, Stream
-
+from sealseg.io.pdf.content import Content
 from sealseg.io.pdf.pictures import Picture
+from sealseg.io.pdf.resources import entries
 
-HIDDEN, NO_VIEW = 2, 32  # annotation flags
+Address = tuple[int, ...]  # of a span: its number in each form on the way to it
+Changes = Mapping[Address, Picture | None]  # a new picture for an image, or None to take a span out
 
 
 @dataclass
@@ -16,22 +17,27 @@ class Drawing:
     """New content for a page or a form."""
 
     content: bytes = b""
-    # Each new object by its name, with the name of the one that it was made from, if any.
-    added: "dict[str, tuple[str | None, Picture | Drawing]]" = field(default_factory=dict)
-    unused: set[str] = field(default_factory=set)
+    # Each new object by its name, with the `Step.origin` of the one that it was made from, if any.
+    added: "dict[str, tuple[str, Picture | Drawing]]" = field(default_factory=dict)
+    blank: bool = False  # nothing is left to draw
 
     def pictures(self) -> Iterator[Picture]:
         for _, new in self.added.values():
-            if isinstance(new, Drawing):
-                yield from new.pictures()
-            else:
-                yield from filter(None, (new, new.alpha))
+            yield from new.pictures() if isinstance(new, Drawing) else filter(None, (new, new.mask))
+
+    def add(self, content: Content, new: "Picture | Drawing", origin: str = "") -> str:
+        """Return the name under which an object was added."""
+        taken = entries(content.resources, "/XObject").keys() | self.added.keys()
+        name = next(name for number in count() if (name := f"/Sealseg{number}") not in taken)
+        self.added[name] = origin, new
+        return name
 
 
 @dataclass
 class PageEdit:
     drawing: Drawing | None = None
-    annotations: dict[int, Drawing | None] = field(default_factory=dict)  # by index; None takes one away
+    annotations: dict[int, Drawing] = field(default_factory=dict)  # new appearances, by index
+    repainted: bool = False  # the drawing shows a new picture in RGB
     hidden: list[int] = field(default_factory=list)  # annotations that the new drawing already shows
     size: tuple[float, float] | None = None  # in points, for a page that is new
 
@@ -40,37 +46,29 @@ class PageEdit:
             yield from drawing.pictures()
 
 
-def name_inline_images(page: Page) -> None:
-    """Make every image an object. The names depend only on the page, so all processes give the same."""
-    page.externalize_inline_images(0)
+def revised(content: Content, changes: Changes) -> Drawing:
+    """Return the content with these changes. A form on the way is copied, since others may draw it too."""
+    drawing, names = Drawing(), dict[int, str | None]()
+    for number, inner in by_first(changes).items():
+        span = content.spans[number]
+        new = revised(span.form, inner) if span.form else inner[()]
+        if new is None or (isinstance(new, Drawing) and new.blank):
+            names[number] = None
+        else:
+            names[number] = drawing.add(content, new, content.steps[span.steps[0]].origin)
+    drawing.content, drawing.blank = content.rewritten(names), not drawing.added and _is_blank(content, names)
+    return drawing
 
 
-def to_pixels(page: Page, size: tuple[int, int]) -> Matrix:
-    """Return the map from a page's points to the pixels that a viewer shows."""
-    crop, media = Rectangle(page.cropbox), Rectangle(page.mediabox)
-    left, bottom = max(crop.llx, media.llx), max(crop.lly, media.lly)
-    width, height = min(crop.urx, media.urx) - left, min(crop.ury, media.ury) - bottom
-    matrix = Matrix(1 / width, 0, 0, -1 / height, -left / width, 1 + bottom / height)
-    for _ in range(int(page.obj.get("/Rotate", 0)) // 90 % 4):
-        matrix = matrix @ Matrix(0, 1, -1, 0, 1, 0)
-    return matrix @ Matrix(size[0], 0, 0, size[1], 0, 0)
+def by_first(changes: Changes) -> dict[int, dict[Address, Picture | None]]:
+    """Return the changes grouped by the first number of their addresses, each under the rest of its own."""
+    groups: dict[int, dict[Address, Picture | None]] = {}
+    for (first, *rest), change in changes.items():
+        groups.setdefault(first, {})[tuple(rest)] = change
+    return groups
 
 
-def shown_annotations(page: Page) -> Iterator[tuple[int, Any]]:
-    annotations: Any = page.obj.get("/Annots", [])
-    for index, annotation in enumerate(annotations):
-        if (
-            isinstance(annotation, Dictionary)
-            and "/Rect" in annotation
-            and annotation.get("/Subtype") not in (Name.Link, Name.Popup)
-            and not int(annotation.get("/F", 0)) & (HIDDEN | NO_VIEW)
-        ):
-            yield index, annotation
-
-
-def appearance(annotation: Any) -> Object | None:
-    """Return the form that draws an annotation."""
-    normal = annotation.get("/AP", {}).get("/N")
-    if isinstance(normal, Dictionary):
-        normal = normal.get(str(annotation.get("/AS", "/Off")))
-    return normal if isinstance(normal, Stream) else None
+def _is_blank(content: Content, gone: Mapping[int, object]) -> bool:
+    parsed = all(step.operator for step in content.steps)
+    left = (span for number, span in enumerate(content.spans) if number not in gone)
+    return parsed and all(span.form and _is_blank(span.form, {}) for span in left)

@@ -1,120 +1,109 @@
-"""Marks taken out of one image of a PDF, at the image's own resolution."""
+"""Images that draw a mark: one that is nothing else goes, and a scan is cleaned at its own resolution."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
-from pikepdf import Array, Matrix, Name, Rectangle
-from PIL import Image
+from pikepdf import Matrix, Rectangle
 
-from sealseg.io.pdf import pictures, scratch
+from sealseg.io.pdf.geometry import box_of
+from sealseg.io.pdf.images import PdfImage
 from sealseg.io.pdf.pictures import Picture
-from sealseg.io.pdf.revise import GROWTH, UNCHANGED, around, rectangle_box
-from sealseg.separate.erase import erase, holds, surroundings
-from sealseg.separate.tones import to_bytes
-from sealseg.types import Box, Color, Mark, Mask, Removed, Rgb
+from sealseg.io.pdf.stage import Part, Stage
+from sealseg.pipeline.documents.evidence import Evidence, Imprint, Patch, share
+from sealseg.pipeline.removing import clean
+from sealseg.types import KINDS, Box, Mark, Removed, Segmentation
 
-INKED = 200  # a pixel with a channel below this is not paper
-
-
-@dataclass(frozen=True)
-class Outcome:
-    removed: dict[int, Removed]  # for the marks that the image holds
-    picture: Picture | None = None  # what takes its place; None if it was nothing but a mark
+STRAY = 0.03  # the share of an image's ink that may be specks, and no content
+SEAM = 8  # of 255: a step in the paper's color that shows
 
 
-@dataclass(frozen=True)
-class Placed:
-    """An image as a page draws it."""
+def is_only_a_mark(
+    stage: Stage, image: Part, evidence: Evidence, chosen: Sequence[Evidence], spared: Sequence[Mark]
+) -> bool:
+    """Return whether nothing but chosen marks would go with an image."""
+    box = image.box & stage.page
+    if box.area > stage.page.area / 2:  # a scan, or a layer of one
+        return False
+    imprint = Imprint.of(stage, [image], box)
+    inked = evidence.inked(imprint, evidence.paper(imprint))
+    opaque = imprint.drawn.mean() > 1 - STRAY
+    inside, theirs = np.zeros_like(inked.bits), evidence.like(imprint).grown(1).on(box)
+    for each in chosen:
+        inside[(each.area & box).inside(box).slices] = True
+        if not opaque:  # what a transparent image has on a mark's strokes is no print that crosses them
+            theirs |= each.near.on(box)
+    if share(~inside, inked.bits) > STRAY or any(
+        Patch(it.box, it.ink).share_on(inked) > 0.5 for it in spared
+    ):
+        return False
+    if image.owner:  # laid on the page as a whole, with whatever print it was once cut from
+        return True
+    return share(~theirs, inked.bits) <= STRAY and not (opaque and _is_a_tile(stage, image))
 
-    image: Any
-    matrix: Matrix  # from its unit square to the page's pixels
-    color: Color  # that it is painted in, if it is a stencil
-    annotation: bool  # whether it is part of one
+
+def _is_a_tile(stage: Stage, image: Part) -> bool:
+    """Return whether an image is a piece of a tinted scan, in which it would leave a hole."""
+    box = image.box.grown(4) & stage.page
+    others = [
+        part for part in stage.parts if part is not image and part.kind == "image" and (part.box & box).area
+    ]
+    rest, within = Imprint.of(stage, others, box), np.zeros((box.height, box.width), bool)
+    within[(image.box & box).inside(box).slices] = True
+    beside = rest.drawn & ~within
+    if share(beside, ~within) < 0.25 or share(rest.drawn, within) > 0.5:
+        return False
+    return bool(np.median(rest.rgb[beside], axis=0).min() < 255 - SEAM)
 
 
-def clean_image(placed: Placed, page: Rgb, chosen: Mapping[int, Mark], spared: Sequence[Mark]) -> Outcome:
-    image, matrix = placed.image, placed.matrix
-    rgb, alpha = scratch.draw_image(image, placed.color)
-    upright, to_page = rgb, Matrix(1 / rgb.shape[1], 0, 0, -1 / rgb.shape[0], 0, 1) @ matrix
-    if abs(matrix.a * matrix.d) < abs(matrix.b * matrix.c):  # unmixing expects lines of text to run across
-        upright, to_page = rgb.swapaxes(0, 1), Matrix(0, 1, 1, 0, 0, 0) @ to_page
+def cleaned(
+    stream: Any,
+    part: Part,
+    found: Segmentation,
+    numbers: Collection[int],
+    kinds: Collection[str],
+    others: Collection[int],
+) -> tuple[Picture | None, dict[int, Removed]]:
+    """Return an image without the marks of these numbers, or None if it stays, and how much of each went.
 
-    def held(mark: Mark) -> Mark | None:
-        own = _moved(mark, to_page, Box.whole(upright))
-        return own if own and holds(upright, own, page, mark) else None
+    `others` are the marks that it may also hold, and must keep.
+    """
+    image = PdfImage(stream, part.color)
+    height, width = image.rgb.shape[:2]
+    # `clean` gets the image the way that the page shows it, however it is stored.
+    to_page = Matrix(1 / width, 0, 0, -1 / height, 0, 1) @ part.matrix
+    swapped = abs(to_page.a * to_page.d) < abs(to_page.b * to_page.c)
+    if swapped:
+        width, height, to_page = height, width, Matrix(0, 1, 1, 0, 0, 0) @ to_page
+    across, down = (1 if scale > 0 else -1 for scale in (to_page.a, to_page.d))
+    to_page = Matrix(across, 0, 0, down, width * (across < 0), height * (down < 0)) @ to_page
+    shown = np.ascontiguousarray((image.rgb.swapaxes(0, 1) if swapped else image.rgb)[::down, ::across])
 
-    here = {number: own for number, mark in chosen.items() if (own := held(mark))}
-    if not here:
-        return Outcome({})
-    others = list(filter(None, map(held, spared)))
-    small = abs(matrix.a * matrix.d - matrix.b * matrix.c) < Box.whole(page).area / 2
-    electronic = small and not others and _all_within(upright, list(here.values()))
-    area = around([surroundings(mark, Box.whole(upright)) for mark in here.values()]).slices
-    area = area if upright is rgb else area[::-1]
-    before = rgb[area].copy()
-    removed = erase(upright, here, others)
-    # An opaque image on the page may be a piece of a scan, so it goes only if no print was left in it.
-    laid_on = placed.annotation or alpha.min() == 0
-    if electronic and (laid_on or _inked(rgb[area]).sum() < 0.02 * _inked(before).sum()):
-        return Outcome(dict.fromkeys(here, "full"))
-    after, changed = rgb[area], (rgb[area] != before).any(axis=2)
-    if not changed.any():
-        return Outcome(removed, UNCHANGED)
-    if alpha.min() < 255:  # it must look like `after` on white, and be clear where the mark was
-        alpha[area][changed] = np.minimum(alpha[area][changed], 255 - after[changed].min(axis=1))
-    elif isinstance(space := image.get("/ColorSpace"), Array) and space[0] == Name.Indexed:
-        after[changed] = _nearest_of(before, after)[changed]
-    return Outcome(removed, _compressed(image, rgb, alpha))
+    moved = {number: _moved(found.marks[number], to_page, Box.whole(shown)) for number in (*numbers, *others)}
+    marks, mask = (
+        {number: mark for number, mark in moved.items() if mark},
+        np.zeros(shown.shape[:2], np.uint8),
+    )
+    for mark in marks.values():
+        mask[mark.box.slices][mark.ink] |= np.uint8(KINDS[mark.kind])
+    result = clean(shown, Segmentation(mask, list(marks.values()), found.turned), kinds)
+    removed = {number: how for number, how in zip(marks, result.removed, strict=True) if number in numbers}
+    if np.array_equal(result.rgb, shown):
+        return None, removed
+    rgb = result.rgb[::down, ::across]
+    return image.showing(np.ascontiguousarray(rgb.swapaxes(0, 1) if swapped else rgb)), removed
 
 
 def _moved(mark: Mark, to_page: Matrix, image: Box) -> Mark | None:
     """Return the part of a mark that lies on an image, in the image's pixels."""
-    box = rectangle_box(to_page.inverse().transform(Rectangle(*mark.box))) & image
+    box = box_of(to_page.inverse().transform(Rectangle(*mark.box))) & image
     if not box.area:
         return None
-    to_ink = Matrix(1, 0, 0, 1, box.x0, box.y0) @ to_page @ Matrix(1, 0, 0, 1, -mark.box.x0, -mark.box.y0)
-    affine = (to_ink.a, to_ink.c, to_ink.e, to_ink.b, to_ink.d, to_ink.f)
-    ink = np.asarray(
-        Image.fromarray(mark.ink).transform((box.width, box.height), Image.Transform.AFFINE, affine)
-    )
+    # OpenCV counts from the middle of a pixel.
+    to_ink = Matrix(1, 0, 0, 1, box.x0 + 0.5, box.y0 + 0.5) @ to_page
+    to_ink = to_ink @ Matrix(1, 0, 0, 1, -mark.box.x0 - 0.5, -mark.box.y0 - 0.5)
+    affine, flags = np.reshape(to_ink.shorthand, (3, 2)).T, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    ink = cv2.warpAffine(mark.ink * np.uint8(255), affine, (box.width, box.height), flags=flags) > 100
     return replace(mark, box=box, ink=ink) if ink.any() else None
-
-
-def _inked(rgb: Rgb) -> Any:
-    return np.minimum(np.minimum(rgb[..., 0], rgb[..., 1]), rgb[..., 2]) < INKED
-
-
-def _all_within(rgb: Rgb, marks: list[Mark]) -> bool:
-    """Tell whether nearly all that an image shows lies within the marks' boxes."""
-    inked = _inked(rgb)
-    total = inked.sum()
-    for mark in marks:
-        inked[(mark.box.grown(mark.box.width // 20) & Box.whole(rgb)).slices] = False
-    return bool(inked.sum() <= 0.05 * total)
-
-
-def _nearest_of(before: Rgb, after: Rgb) -> Rgb:
-    """Return the cleaned pixels in the colors that were there, so that they still fit a palette."""
-    palette = pictures.paletted(Image.fromarray(before)).convert("P")
-    return np.asarray(
-        Image.fromarray(after).quantize(palette=palette, dither=Image.Dither.NONE).convert("RGB")
-    )
-
-
-def _compressed(image: Any, rgb: Rgb, alpha: Mask) -> Picture:
-    """Compress the cleaned pixels in the way that the image was compressed."""
-    if image.get("/ImageMask", False):
-        return pictures.stencil(Image.fromarray(alpha < 255 - INKED))
-    if alpha.min() < 255:
-        shown = alpha > 0
-        rgb[shown] = to_bytes(255 - (255 - rgb[shown]) * np.float32(255) / alpha[shown, None])
-        mask = pictures.lossless(Image.fromarray(alpha))
-        return replace(pictures.lossless(Image.fromarray(rgb)), alpha=mask)
-    last = (scratch.filters(image) or [None])[-1]
-    size, cleaned = GROWTH * len(image.read_raw_bytes()), pictures.simplest(rgb)
-    if last == Name.DCTDecode:
-        quality = scratch.quality_of(image)
-        return pictures.jpeg(cleaned, quality, size) if quality else pictures.jpeg_within(cleaned, size)
-    return pictures.jpeg_2000(cleaned, size) if last == Name.JPXDecode else pictures.lossless(cleaned)

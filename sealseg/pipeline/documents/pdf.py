@@ -1,0 +1,103 @@
+"""Marks taken out of a PDF page: find what draws each, change only that, and look at the result."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import cv2
+
+from sealseg.io.pdf.edits import Address, PageEdit
+from sealseg.io.pdf.excerpt import Excerpt, View
+from sealseg.io.pdf.pictures import Picture
+from sealseg.io.pdf.stage import Part, staged
+from sealseg.pipeline.documents.attribution import TRACE, Attribution, attribute
+from sealseg.pipeline.documents.evidence import Evidence, Imprint, Patch
+from sealseg.pipeline.documents.images import cleaned
+from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
+
+NOT_EDITABLE = (
+    "It is a comment or a field's value, or is drawn in a way that cannot be edited. Write a TIFF or PNG."
+)
+LIKE_CONTENT = "Some of it cannot be told from the page's own text or lines, so both were kept."
+LIKE_PRINT = "Ink that looks like print stays."
+STILL_SHOWS = "The changed page still shows some of its ink."
+HARMFUL = "Taking it out would have changed the rest of the page, so it was kept. Write a TIFF or PNG."
+
+REACH_PX = 40  # of an image: how far from a mark cleaning goes, and a block of JPEG more
+NOISE = 24  # of 255: what compressing an image again may change in the mean of a few pixels
+
+
+@dataclass
+class Outcome:
+    edit: PageEdit | None
+    rgb: Rgb  # how the page then looks
+    removed: dict[int, Removed]
+    reasons: dict[int, str]  # for each mark that did not go fully
+
+
+def without_marks(
+    excerpt: Excerpt, rgb: Rgb, found: Segmentation, chosen: Mapping[int, Mark], kinds: Collection[str]
+) -> Outcome:
+    """Return the edit that takes the chosen marks off a page, and how much of each goes."""
+    evidence = {number: Evidence(rgb, mark) for number, mark in chosen.items()}
+    spared = {number: mark for number, mark in enumerate(found.marks) if number not in chosen}
+    with staged(excerpt) as stage:
+        sources = attribute(stage, evidence, list(spared.values()))
+        gone = {part for source in sources.values() for part in source.whole}
+        lines = [part for part in stage.parts if part.kind != "image" and part not in gone]
+        content = {number: Imprint.of(stage, lines, each.area) for number, each in evidence.items()}
+
+    changes: dict[Address, Picture | None] = dict.fromkeys(part.address for part in gone)
+    touched = [part.box.grown(2) for part in gone]
+    reasons = {number: LIKE_CONTENT for number, source in sources.items() if set(source.doubtful) - gone}
+    for scan in {part for source in sources.values() for part in source.scans} - gone:
+        numbers = [number for number, source in sources.items() if scan in source.scans]
+        stream = excerpt.image(scan.address)
+        picture, removed = cleaned(stream, scan, found, numbers, kinds, spared)
+        reasons |= {number: LIKE_PRINT for number, how in removed.items() if how != "full"}
+        if picture:
+            changes[scan.address] = picture
+            pixel = max(scan.box.width, scan.box.height) / max(int(stream.Width), int(stream.Height))
+            touched += [evidence[number].area.grown(round(REACH_PX * max(pixel, 1))) for number in numbers]
+
+    edit = None
+    if changes:
+        before, edit, after = excerpt.view(), excerpt.apply(changes), excerpt.view()
+        if _is_otherwise_unchanged(before, after, touched, gone):
+            rgb = after.rgb
+        else:
+            edit, reasons = None, dict.fromkeys(chosen, HARMFUL)
+    for number, each in evidence.items():
+        if number not in reasons and _still_shows(rgb, each, sources[number], content[number]):
+            reasons[number] = STILL_SHOWS
+    outcome = Outcome(
+        edit, rgb, {number: "partial" if number in reasons else "full" for number in chosen}, reasons
+    )
+    for number, source in sources.items():
+        if not (source.whole or source.scans or source.doubtful):
+            outcome.removed[number], reasons[number] = "no", NOT_EDITABLE
+    return outcome
+
+
+def _is_otherwise_unchanged(
+    before: View, after: View, touched: Collection[Box], gone: Collection[Part]
+) -> bool:
+    """Return whether the page looks the same outside the touched boxes, and lost no text but the marks'."""
+    lettering = [part.box.grown(max(part.box.width, part.box.height)) for part in gone if part.kind == "text"]
+    for _, x, y in before.letters - after.letters:
+        if not any((Box(x, y, x + 1, y + 1) & box).area for box in lettering):
+            return False
+    difference = cv2.absdiff(before.rgb, after.rgb)
+    for box in touched:
+        difference[(box & Box.whole(before.rgb)).slices] = 0
+    return bool(difference.max() <= NOISE or cv2.blur(difference, (3, 3)).max() <= NOISE)
+
+
+def _still_shows(rgb: Rgb, evidence: Evidence, source: Attribution, content: Imprint) -> bool:
+    """Return whether the changed page has ink on a mark's strokes, apart from its own lines and text."""
+    area = evidence.area
+    like = evidence.like(Imprint(area, rgb[area.slices], content.drawn))
+    others = evidence.inked(content).grown(1).on(area)
+    left = Patch(area, like.bits & ~others)
+    # What was taken out must also have been most of what was seen.
+    explained = Patch(area, source.strokes.grown().on(area) | others)
+    return evidence.lift(left, source.strokes) > TRACE or evidence.seen.share_on(explained) < 1 - 2 * TRACE
