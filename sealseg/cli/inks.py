@@ -9,12 +9,12 @@ import click
 from sealseg.cli.options import PATH, check_stdout, pages_option
 from sealseg.color.clusters import P, Q
 from sealseg.errors import InputError, OutputError
-from sealseg.io.formats import PageChoice, format_of_name
+from sealseg.io.formats import PageChoice
 from sealseg.io.guard import protect_labels
-from sealseg.io.images import write_picture
+from sealseg.io.images import save_picture
 from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
-from sealseg.io.outputs import STDIO, is_stream, open_output, write_output
+from sealseg.io.outputs import STDIO, is_stream, write_output
 from sealseg.io.pages import Page, open_pages
 from sealseg.pipeline.inks import captions, draw_sheet, find_inks, points_of
 from sealseg.report import DRAWING_NOTE
@@ -91,9 +91,7 @@ def inks(
         raise InputError(f"{page.name}: {error}") from error
     if output:
         protect_labels(output, [image])
-        format = "PNG" if output == STDIO else format_of_name(output)
-        with open_output(output) as file:
-            write_picture(file, draw_sheet(found), format, note=DRAWING_NOTE)
+        save_picture(output, draw_sheet(found), note=DRAWING_NOTE)
     if points:
         write_output(points, encode_points(labeled))
     click.echo("\n".join(["ink color     share", *captions(found)]), err=STDIO in (output, points))

@@ -98,7 +98,9 @@ def _replacing(path: Path, source: str | Path | None) -> Iterator[BinaryIO]:
     try:
         with _open_draft(draft) as file:
             with suppress(OSError, AttributeError):  # Windows and some file systems have no permissions
-                os.fchmod(file.fileno(), _permissions(os.fstat(file.fileno()), path, source))
+                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))  # a private file stays private
+            if source:
+                restrict(file, source)
             yield file
         draft.replace(path)
     finally:
@@ -106,16 +108,16 @@ def _replacing(path: Path, source: str | Path | None) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def _permissions(draft: os.stat_result, target: Path, source: str | Path | None) -> int:
-    """Return the target's permissions, or a new file's, less what the source denies to others."""
-    mode = stat.S_IMODE((target.stat() if target.exists() else draft).st_mode)
-    if source is None or is_stream(source):
-        return mode
-    theirs = Path(source).stat()
-    denied = 0 if theirs.st_mode & stat.S_IROTH else stat.S_IRWXO
-    if not theirs.st_mode & (stat.S_IRGRP if theirs.st_gid == draft.st_gid else stat.S_IROTH):
-        denied |= stat.S_IRWXG
-    return mode & ~denied
+def restrict(file: BinaryIO, source: str | Path) -> None:
+    """Take from an output's permissions what a file that it is made from denies to others."""
+    if is_stream(source):
+        return
+    with suppress(OSError, AttributeError):  # as above
+        draft, theirs = os.fstat(file.fileno()), Path(source).stat()
+        denied = 0 if theirs.st_mode & stat.S_IROTH else stat.S_IRWXO
+        if not theirs.st_mode & (stat.S_IRGRP if theirs.st_gid == draft.st_gid else stat.S_IROTH):
+            denied |= stat.S_IRWXG
+        os.fchmod(file.fileno(), stat.S_IMODE(draft.st_mode) & ~denied)
 
 
 @contextmanager

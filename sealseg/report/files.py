@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from sealseg.io.outputs import make_folder, open_output
+from sealseg.io.outputs import make_folder, open_output, restrict
 from sealseg.report.lines import PageReport
 
 Add = Callable[[PageReport], None]
@@ -38,7 +38,13 @@ def open_report(target: str, run: Run) -> Iterator[Add]:
     with open_output(target) as file, module.writer(file, os.path.realpath(path.parent), run) as add:
         if path.is_file():
             path.open("ab").close()  # Excel locks what it has open
-        yield add
+
+        def add_privately(report: PageReport) -> None:
+            if not report.error:  # or else the report holds nothing of the page
+                restrict(file, report.file)
+            add(report)
+
+        yield add_privately
 
 
 def relative(name: str, folder: str) -> str:

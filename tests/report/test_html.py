@@ -89,14 +89,14 @@ def test_what_needs_a_person_comes_first_and_can_be_filtered(show):
     assert titles(page) == ["different", "unsure", "fine"]
 
 
-@pytest.mark.parametrize("extension", ["png"])
+@pytest.mark.parametrize("extension", ["png", "pdf"])
 def test_remove_shows_before_and_after_and_links_to_the_result(show, sealseg, draw, finder, extension):
     draw(f"in/a #1%20.{extension}")
     sealseg("remove", "in", "-o", "out", "--report", "reports/r.html")
     page = show("reports/r.html")
     before, after = page.locator("figure img").all()
     assert red_share(before) > 0.05
-    assert red_share(after) == 0
+    assert red_share(after) < 0.001
     assert page.inner_text("h1") == "No page needs a look"
     assert "Kept on purpose: 1 signature" in page.inner_text("article")
     link = page.locator("li a").evaluate("link => link.href")

@@ -57,6 +57,14 @@ def test_remove_lists_only_what_it_was_asked_to_remove(sealseg, draw, finder):
     assert (row["status"], row["removed"], row["result"]) == ("ok", "full", "a.clean.png")
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o644])
+def test_a_report_is_as_private_as_its_most_private_page(sealseg, draw, finder, mode):
+    draw("in/a.png", "in/b.png", "in/c.png")
+    Path("in/b.png").chmod(mode)
+    sealseg("classify", "in", "--report", "r.csv")
+    assert Path("r.csv").stat().st_mode == Path("in/a.png").stat().st_mode & Path("in/b.png").stat().st_mode
+
+
 def test_only_text_that_a_spreadsheet_would_change_gets_an_apostrophe(tmp_path):
     write_texts(tmp_path / "r.csv")
     assert (tmp_path / "r.csv").read_bytes().startswith(b"\xef\xbb\xbf")
