@@ -74,6 +74,13 @@ def test_text_in_a_style_of_the_page_is_kept_even_right_after_the_seal(tmp_path)
     assert text_of(run.target) == "Totaldue" * 2
 
 
+def test_text_that_runs_into_a_seal_is_kept_even_in_the_seals_block(tmp_path):
+    pdf = pikepdf.new()
+    add_page(pdf, b"q " + IN_RED + CIRCLE + b"74 58 10 10 re f " + TOTAL + b"Q")
+    run = cleaned(pdf, tmp_path)
+    assert (run.removed, text_of(run.target)) == (["partial"], "Totaldue")
+
+
 def test_a_heading_that_was_taken_for_a_seal_stays(tmp_path):
     pdf = pikepdf.new()
     add_page(pdf, b"q " + IN_RED + b"BT /Font 20 Tf 20 60 Td (OVERDUE) Tj ET Q")

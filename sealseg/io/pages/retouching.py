@@ -66,8 +66,7 @@ def _write_with_pillow(file: BinaryIO, image: Any, page: Page, picture: Rgb, not
     settings = {
         key: image.info[key] for key in ("icc_profile", "comment", "progressive") if key in image.info
     }
-    if page.dpi:
-        settings["dpi"] = page.dpi[::-1] if turn > 4 else page.dpi
+    settings["dpi"] = (page.dpi or (0, 0))[:: -1 if turn > 4 else 1]  # with none, Pillow would make one up
     if image.mode == "P":
         new.putpalette(image.getpalette())
     if image.format == "JPEG":

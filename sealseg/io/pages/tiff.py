@@ -1,5 +1,6 @@
 """The pages of a TIFF. Those that do not change are copied, with their data and tags as they are."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
@@ -20,14 +21,16 @@ from sealseg.io.pages.encoding import (
     samples_of,
     simplest,
 )
-from sealseg.io.pages.strips import BITS, COMPRESSION, HEIGHT, PLANAR, PREDICTOR, WIDTH
+from sealseg.io.pages.strips import BITS, COMPRESSION, HEIGHT, PHOTOMETRIC, PLANAR, PREDICTOR, WIDTH
 from sealseg.io.stored import Samples, retouch
 from sealseg.types import Rgb
 
 _KIND, _REDUCED_OR_MASK = 254, 0b101  # a tag, and its flags
 _OLD_KIND, _OLD_REDUCED = 255, 2
 _JPEGS = (6, 7)  # compressions
-_JPEG_QUALITY = 85
+_JPEG_TABLES, _RGB = 347, 2  # a tag, and a photometric interpretation
+_JPEG_QUALITY = 90  # where the tables do not tell
+_STANDARD_TABLE_SUM = 3688  # of the JPEG standard's example table for luminance
 
 
 class Tiff:
@@ -66,7 +69,7 @@ class Tiff:
         elif tags.number(COMPRESSION) in _JPEGS:
             image = open_image(alone(tags.without([ORIENTATION, metadata.XMP])), "TIFF")
             retouch([samples := samples_of(image)], before, after)
-            new = _jpeg(image_of(samples, image.mode))
+            new = _jpeg(image_of(samples, image.mode), tags)
             kept = tags.without({*metadata.CODING, *metadata.COLORS} - {metadata.PROFILE})
             tags = replace(
                 kept, file=new.file, entries=kept.entries | new.without(metadata.RESOLUTION).entries
@@ -87,7 +90,7 @@ def new_page(page: Page, picture: Rgb, tags: Directory, note: str) -> bytes:
     if image.mode == "1":
         new = _page(image, compression="group4", **resolution)
     elif tags.number(COMPRESSION) in _JPEGS:
-        new = _jpeg(image, **resolution)
+        new = _jpeg(image, tags, **resolution)
     elif (image := paletted(image)).mode == "P":
         new = _page(image, compression="tiff_adobe_deflate", **resolution)
     else:
@@ -104,9 +107,15 @@ def write_tiff(file: BinaryIO, source: BinaryIO | None, pages: Mapping[int, byte
         writer.add(old.tags(number - 1) if old and number not in pages else first_directory(pages[number]))
 
 
-def _jpeg(image: Image.Image, **settings: Any) -> Directory:
-    image = image.convert("YCbCr") if image.mode == "RGB" else image  # a third of the size
-    return _page(image, compression="jpeg", quality=_JPEG_QUALITY, **settings)
+def _jpeg(image: Image.Image, old: Directory, **settings: Any) -> Directory:
+    """Return a page compressed about as hard as the old one. libtiff takes a quality, and no tables."""
+    quality = _JPEG_QUALITY
+    if table := re.search(rb"\xff\xdb..\0(.{64})", old.text(_JPEG_TABLES), re.DOTALL):
+        percent = 100 * sum(table[1]) / _STANDARD_TABLE_SUM  # libjpeg's scaling, undone
+        quality = round(100 - percent / 2 if percent <= 100 else 5000 / percent)
+    if image.mode == "RGB" and old.number(PHOTOMETRIC) != _RGB:
+        image = image.convert("YCbCr")
+    return _page(image, compression="jpeg", quality=quality, **settings)
 
 
 def _page(image: Image.Image, **settings: Any) -> Directory:

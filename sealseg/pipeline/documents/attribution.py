@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sealseg.io.pdf.stage import Part, Stage
-from sealseg.pipeline.documents.evidence import Evidence, Imprint, Patch
+from sealseg.pipeline.documents.evidence import MOST, Evidence, Imprint, Patch
+from sealseg.pipeline.documents.figures import Figures
 from sealseg.pipeline.documents.images import is_only_a_mark
-from sealseg.pipeline.documents.vectors import Figures
+from sealseg.pipeline.documents.vectors import drawing
 from sealseg.types import Mark
 
 TRACE = 0.15  # the `Evidence.lift` from which an image holds some of a mark, and not print by chance
-MOST = 0.5  # of a mark's ink
 
 
 @dataclass
@@ -45,7 +45,7 @@ def _attribute(
     }
     alone = [part for part in images if is_only_a_mark(stage, part, evidence, chosen, spared)]
     figures = Figures(stage, evidence, alone, spared)
-    drawn, doubtful = figures.of_mark(styles)
+    drawn, doubtful = drawing(figures, styles)
     lines = [part for part in (*drawn, *doubtful) if part.kind != "image"]
     pictured = evidence.seen.share_on(ink_of(list(images))) if images else 0
     if lines and pictured < min(MOST, evidence.seen.share_on(ink_of(lines))):
@@ -61,4 +61,4 @@ def _attribute(
         for part, like in images.items()
         if not whole or (part not in alone and evidence.lift(like, strokes) > TRACE)
     ]
-    return Attribution(strokes, whole, scans, figures.shaped() if images else [])
+    return Attribution(strokes, whole, scans, figures.telling() if images else [])

@@ -12,7 +12,7 @@ from sealseg.io.pdf.geometry import box_of
 from sealseg.io.pdf.images import PdfImage
 from sealseg.io.pdf.pictures import Picture
 from sealseg.io.pdf.stage import Part, Stage
-from sealseg.pipeline.documents.evidence import Evidence, Imprint, Patch, share
+from sealseg.pipeline.documents.evidence import MOST, Evidence, Imprint, Patch, share
 from sealseg.pipeline.removing import clean
 from sealseg.types import KINDS, Box, Mark, Removed, Segmentation
 
@@ -36,7 +36,7 @@ def is_only_a_mark(
         if not opaque:  # what a transparent image has on a mark's strokes is no print that crosses them
             theirs |= each.near.on(box)
     if share(~inside, inked.bits) > STRAY or any(
-        Patch(it.box, it.ink).share_on(inked) > 0.5 for it in spared
+        Patch(it.box, it.ink).share_on(inked) > MOST for it in spared
     ):
         return False
     if image.owner:  # laid on the page as a whole, with whatever print it was once cut from
@@ -53,7 +53,7 @@ def _is_a_tile(stage: Stage, image: Part) -> bool:
     rest, within = Imprint.of(stage, others, box), np.zeros((box.height, box.width), bool)
     within[(image.box & box).inside(box).slices] = True
     beside = rest.drawn & ~within
-    if share(beside, ~within) < 0.25 or share(rest.drawn, within) > 0.5:
+    if share(beside, ~within) < 0.25 or share(rest.drawn, within) > MOST:
         return False
     return bool(np.median(rest.rgb[beside], axis=0).min() < 255 - SEAM)
 
