@@ -6,14 +6,16 @@ from itertools import islice
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
+from sklearn import datasets
 from sklearn import svm as libsvm
+from threadpoolctl import threadpool_limits
 
 from benchmarks import harness
 from benchmarks.harness import SEALSEG, Bench, duration, faster, row, seconds, within
 from sealseg.color.samples import scattered
 from sealseg.imaging.illumination import divide, fit_paper
 from sealseg.imaging.paper import Paper
-from sealseg.svm import SVC, SVR, DataDescription, SupportVectorClustering
+from sealseg.svm import SVC, SVR, DataDescription, Multiclass, SupportVectorClustering
 from sealseg.svm.description import SKIN
 from sealseg.types import Ink
 
@@ -26,6 +28,7 @@ def run(bench: Bench) -> None:
     X, y = pixels(bench)
     SVC().fit(X[:100], y[:100])  # loads cvxopt, as LIBSVM is loaded already
     classifiers(X, y)
+    ordinary()
     regression()
     description(X[:SAMPLES])
     clustering(X)
@@ -55,6 +58,44 @@ def classifiers(X: np.ndarray, y: np.ndarray) -> None:
             ours, work = SVC(kernel, form=form, gamma=10), f"{kernel} {form} fit on {len(X):,} pixels"
             faster(work, seconds(partial(ours.fit, X, y)), "LIBSVM", theirs, target)
             same(ours.decision_function(X[:5000]), peer.decision_function(X[:5000]))
+
+
+def ordinary() -> None:
+    """Problems that are no pixels, each allowed three times LIBSVM's time, or 50 ms."""
+    made = partial(datasets.make_classification, random_state=0)
+    digits, cancer = datasets.load_digits(return_X_y=True), datasets.load_breast_cancer(return_X_y=True)
+    friedman = datasets.make_friedman1(2000, noise=1, random_state=0)
+    weighted = *made(3000, 80, n_informative=20), np.random.default_rng(0).uniform(0.2, 3, 3000)
+    everywhere = {
+        "digits": digits,
+        "breast cancer, unscaled": cancer,
+        "2,000 x 20": made(2000, 20),
+        "1,000 x 500": made(1000, 500, n_informative=50),
+        "26 classes": made(2600, 16, n_informative=12, n_classes=26, n_clusters_per_class=1, class_sep=2),
+        "regression on 2,000": friedman,
+    }
+    problems = [(*named, kernel, 1) for named in everywhere.items() for kernel in ("linear", "poly", "rbf")]
+    X, y = made(4000, 6)
+    problems += [
+        *(("2,000 x 20", made(2000, 20), "rbf", C) for C in (0.01, 100)),
+        *(("10,000 x 20", made(10_000, 20), "rbf", C) for C in (1, 100)),
+        ("3,000 x 80, weighted", weighted, "rbf", 5),
+        ("many duplicates", (X.round(), y), "rbf", 1),
+        ("regression on 2,000", friedman, "rbf", 100),
+    ]
+    times = []
+    for name, data, kernel, C in problems:
+        ours, peer = SVC(kernel, C), libsvm.SVC(kernel=kernel, C=C)
+        if data[1].dtype.kind == "f":
+            ours, peer = SVR(kernel, C), libsvm.SVR(kernel=kernel, C=C)
+        elif data[1].max() > 1:
+            ours = Multiclass(ours, "ovo")
+        with threadpool_limits(1):
+            mine, theirs = (seconds(partial(one.fit, *data), 3) for one in (ours, peer))
+        within(f"{name}, {kernel}, C = {C:g}", mine, "LIBSVM", theirs, max(3, round(0.05 / theirs, 1)))
+        times.append((mine, theirs))
+    mine, theirs = np.exp(np.log(times).mean(axis=0))
+    faster(f"the geometric mean of these {len(times)}", mine, "LIBSVM", theirs, 1)
 
 
 def regression() -> None:

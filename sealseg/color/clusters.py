@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from sealseg.color.samples import Colors, Places, is_ink
+from sealseg.imaging.hue import chroma
 from sealseg.imaging.paper import Paper
 from sealseg.svm import SupportVectorClustering
 from sealseg.types import Box, Color, Matrix, Rgb
@@ -15,7 +16,8 @@ from sealseg.types import Box, Color, Matrix, Rgb
 PAPER = 255  # in place of an ink's number
 LONGEST_SIDE_PX = 1200  # averaging down to this also takes the color fringes off black print
 VEIL = 40  # light added before the logarithm, or the noise in near-black would pass for a hue
-STEPS = 48  # of the grid of hues, along each side
+SPAN = 2**0.5  # the chroma between two inks that each take one channel away, which is 1 in the grid
+CELL, STEPS = 0.02, 59  # the grid of hues: a cell's side, and the cells along each side
 BLUR, REACH = 0.015, 0.07  # hues closer than the first are one, and within the second they compete
 RAREST = 1e-3  # of the commonest hue
 Q, P = 600.0, 0.3  # the clustering's width and share of outliers
@@ -71,12 +73,13 @@ class Inks:
 def _hues(colors: Colors, paper: Colors) -> tuple[Places, NDArray[np.float32]]:
     """Return each color's cell in the grid of hues, and its density.
 
-    A hue is how the optical density is shared among the channels, which is the same for thin and thick ink.
+    The grid holds the chroma of a color for each unit of its density, the same for thin and thick ink.
     """
     logarithm = np.log(np.arange(256, dtype=np.float32) + VEIL)
-    red, green, blue = np.maximum(logarithm[paper] - logarithm[colors], 1e-3).T
-    density = red + green + blue
-    column, row = ((channel / density * (STEPS - 1)).round().astype(np.intp) for channel in (red, green))
+    densities = np.maximum(logarithm[paper] - logarithm[colors], 1e-3)
+    density = densities @ np.ones(3, np.float32)
+    place = chroma(-densities) / (density * SPAN * CELL)
+    column, row = (part.round().astype(np.intp) + STEPS // 2 for part in (place.real, place.imag))
     return row * STEPS + column, density
 
 
@@ -84,13 +87,12 @@ def _cluster(cells: Places, density: NDArray[np.float32], q: float, p: float) ->
     """Return the ink of each cell in the grid of hues."""
     if len(cells) < LEAST_PIXELS:
         return np.full(STEPS**2, PAPER, np.uint8)
-    green, red = np.divmod(np.arange(STEPS**2), STEPS)
-    grid = np.column_stack([red + green / 2, green * 0.75**0.5]) / (STEPS - 1)  # an equilateral triangle
+    grid = np.column_stack(np.divmod(np.arange(STEPS**2), STEPS)) * CELL
     counts = np.bincount(cells, minlength=STEPS**2)
     # Thick ink has the truest hue.
     weight = _prominence(np.asarray(np.bincount(cells, density**2, STEPS**2), np.float64), grid)
     used = np.flatnonzero(weight)
-    clustering = SupportVectorClustering(q, p).fit(grid[used], weight[used])
+    clustering = SupportVectorClustering(q, p).fit(grid[used], sample_weight=weight[used])
     cores, labels = clustering.inside_, clustering.inside_labels_
     while True:
         nearest = labels[((grid[:, None] - cores) ** 2).sum(axis=2).argmin(axis=1)]

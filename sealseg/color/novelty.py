@@ -37,7 +37,9 @@ def describe(samples: Samples, probes: Sequence[Colors] = ()) -> DataDescription
     groups = [hues[scattered(len(hues), 100)] for hues in groups if len(hues)]
     # Groups weigh the same, so that a class of a few points is not what gets left out.
     weights = np.concatenate([np.full(len(hues), 1 / len(hues)) for hues in groups])
-    return DataDescription(gamma=GAMMA, outliers=0.01).fit(np.concatenate(groups).round(1), weights)
+    return DataDescription(gamma=GAMMA, outliers=0.01).fit(
+        np.concatenate(groups).round(1), sample_weight=weights
+    )
 
 
 def strange_ink(description: DataDescription, rgb: Rgb, channels: str) -> str | None:

@@ -15,16 +15,17 @@ are equalities and the cost is ½ C Σ ξᵢ², which leaves one linear system:
 """
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sealseg.errors import TrainingError
+from sealseg.svm.estimator import Classifier
 from sealseg.svm.kernels import Kernel
 from sealseg.svm.machine import Fitted, Json, Machine, reading
 from sealseg.svm.samples import (
     Array,
+    FitError,
     Labels,
     Samples,
     as_features,
@@ -39,7 +40,7 @@ LOSSES = ("hinge", "squared")
 
 
 @dataclass(eq=False)
-class SVC(Fitted):
+class SVC(Fitted, Classifier):
     """Tell two classes apart. The decision value is positive for the second of `classes_`.
 
     C is the price of a margin error, and `inf` allows none. The primal form is linear only.
@@ -65,7 +66,7 @@ class SVC(Fitted):
         weight, labels = as_weights(sample_weight, len(X)), as_labels(y, len(X))
         kernel, classes = self.kernel_on(X), classes_of(labels, weight)
         if len(classes) > 2:
-            raise TrainingError(f"SVC takes two classes, not {len(classes)}. Use Multiclass(SVC(...)).")
+            raise FitError("Only binary classification is supported. Use Multiclass(SVC(...)) for more.")
         samples = Samples.merged(X, np.where(labels == classes[1], 1.0, -1.0), weight)
         signs, C = samples.y, self.C * samples.weight
         if self.loss == "squared":
@@ -90,17 +91,22 @@ class SVC(Fitted):
         """The margin's full width, 2 / |w|."""
         return self.machine_.margin
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
     def kernel_on(self, X: Array) -> Kernel:
         """Check the settings, and return the kernel that they name for these samples."""
         check_choice("form", self.form, FORMS)
         check_choice("loss", self.loss, LOSSES)
         kernel = Kernel.on(X, self.kernel, self.gamma, self.degree, self.coef0)
         if not self.C > 0:
-            raise TrainingError(f"C is {self.C}. It must be above 0, or inf for a hard margin.")
+            raise FitError(f"C is {self.C}. It must be above 0, or inf for a hard margin.")
         if self.form == "primal" and self.kernel != "linear":
-            raise TrainingError(f"The primal form is linear only. Use the dual form for {self.kernel}.")
+            raise FitError(f"The primal form is linear only. Use the dual form for {self.kernel}.")
         if self.loss == "squared" and np.isinf(self.C):
-            raise TrainingError("The squared loss has no hard margin. Use a finite C.")
+            raise FitError("The squared loss has no hard margin. Use a finite C.")
         return kernel
 
     def settings(self) -> Json:

@@ -5,41 +5,50 @@ own space. Two samples are linked when the segment between them stays inside the
 is all that links join. The samples outside, the bounded support vectors, go to the nearest cluster.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sealseg.errors import TrainingError
 from sealseg.svm.description import SKIN, DataDescription
+from sealseg.svm.estimator import Estimator
 from sealseg.svm.kernels import chunks
-from sealseg.svm.machine import Machine, check_fitted
-from sealseg.svm.samples import Array, Indices, Samples, as_features, as_weights
+from sealseg.svm.machine import Machine
+from sealseg.svm.samples import Array, FitError, Indices, Samples, as_features, as_weights
+from sealseg.svm.search import Trial, search
 
 FRONT = 256  # samples whose links are tested at once
 
 
 @dataclass(eq=False)
-class SupportVectorClustering:
+class SupportVectorClustering(Estimator):
     """Find clusters of any shape. A larger `q` splits them, and `p` is the share of outliers, 1 / (N C).
 
-    `labels_` numbers the clusters from the heaviest down.
+    Either is searched for if it is not given, and `q_` and `p_` say what was used. `labels_` numbers the
+    clusters from the heaviest down.
     """
 
-    q: float = 1.0
-    p: float = 0.1
+    _estimator_type = "clusterer"
+
+    q: float | None = None
+    p: float | None = None
     segment_points: int = 20
 
-    def fit(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the clusters. `y` is ignored, as scikit-learn passes it to every step of a pipeline."""
         if self.segment_points < 1:
-            raise TrainingError("segment_points must be 1 or more.")
+            raise FitError("segment_points must be 1 or more.")
         X = as_features(X)
         weight = as_weights(sample_weight, len(X))
-        self.description_ = DataDescription(gamma=self.q, outliers=self.p).fit(X, weight)
-        distinct = Samples.merged(X, np.zeros(len(X)), weight).X
-        depth = self.description_.decision_function(distinct)
-        self.inside_ = distinct[depth >= min(-SKIN, depth.max())]
+        distinct = Samples.merged(X, np.zeros(len(X)), weight)
+        if self.q is None or self.p is None:
+            self.q_, self.p_ = search(distinct, self.q, self.p, self._tried)
+        else:
+            self.q_, self.p_ = self.q, self.p
+        self.description_ = DataDescription(gamma=self.q_, outliers=self.p_).fit(X, sample_weight=weight)
+        depth = self.description_.decision_function(distinct.X)
+        self.n_features_in_, self.inside_ = X.shape[1], distinct.X[depth >= min(-SKIN, depth.max())]
         self.inside_labels_ = _components(self.description_.machine_, self.inside_, self.segment_points)
         labels = self.predict(X)
         ranks = np.argsort(np.argsort(-np.bincount(labels, weight), kind="stable"))
@@ -47,17 +56,21 @@ class SupportVectorClustering:
         self.n_clusters_ = len(ranks)
         return self
 
-    def fit_predict(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Indices:
-        return self.fit(X, sample_weight).labels_
+    def fit_predict(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Indices:
+        return self.fit(X, sample_weight=sample_weight).labels_
 
     def predict(self, X: ArrayLike) -> Indices:
         """Return the cluster of the nearest sample inside the sphere."""
-        check_fitted(self, "inside_")
-        X = as_features(X, self.inside_.shape[1])
+        X = self._features(X)
         nearest = np.empty(len(X), np.intp)
         for rows in chunks(len(X), len(self.inside_)):
             nearest[rows] = _squared_distances(X[rows], self.inside_).argmin(axis=1)
         return self.inside_labels_[nearest]
+
+    def _tried(self, X: Array, weight: Array, q: float, p: float) -> Trial:
+        fitted = replace(self, q=q, p=p).fit(X, sample_weight=weight)
+        on_sphere = np.abs(fitted.description_.decision_function(X)) < SKIN
+        return Trial(q, p, int(on_sphere.sum()), len(X), np.bincount(fitted.inside_labels_))
 
 
 def _components(sphere: Machine, X: Array, points: int) -> Indices:

@@ -15,10 +15,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sealseg.errors import TrainingError
 from sealseg.svm.kernels import Kernel
 from sealseg.svm.machine import Fitted, Json, Machine, Solution, reading
-from sealseg.svm.samples import Array, Samples, as_features, as_weights
+from sealseg.svm.samples import Array, FitError, Samples, as_features, as_weights
 
 SKIN = 1e-5  # support vectors lie on the sphere, and rounding must not put them outside
 
@@ -27,6 +26,8 @@ SKIN = 1e-5  # support vectors lie on the sphere, and rounding must not put them
 class DataDescription(Fitted):
     """Describe where samples lie, leaving out at most the share `outliers` of them."""
 
+    _estimator_type = "outlier_detector"
+
     kernel: str = "rbf"
     _: KW_ONLY
     outliers: float = 0.05
@@ -34,22 +35,23 @@ class DataDescription(Fitted):
     degree: int = 3
     coef0: float = 0.0
 
-    def fit(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the sphere. `y` is ignored, as scikit-learn passes it to every step of a pipeline."""
         from sealseg.svm.fitting import machine_of, minimize
+        from sealseg.svm.solver import ENOUGH
 
         if not 0 <= self.outliers < 1:
-            raise TrainingError(f"The share of outliers is {self.outliers}. It must be from 0 to below 1.")
+            raise FitError(f"The share of outliers is {self.outliers}. It must be from 0 to below 1.")
         X = as_features(X)
         samples = Samples.merged(X, np.zeros(len(X)), as_weights(sample_weight, len(X)))
         kernel = Kernel.on(X, self.kernel, self.gamma, self.degree, self.coef0)
         if not kernel.mercer:
-            raise TrainingError(
-                f"This {kernel.name} kernel measures no distances, so it has no sphere. Use rbf."
-            )
+            raise FitError(f"This {kernel.name} kernel measures no distances, so it has no sphere. Use rbf.")
         # Solved for β times the number of outliers, so that a usual weight is 1, as in the other methods.
         bound = samples.weight / samples.weight.mean()
         total = float(max(self.outliers * len(bound), bound.min() / 2))
-        found = minimize(kernel, samples.X, -total * kernel.diagonal(samples.X) / 2, bound, total)
+        linear, enough = -total * kernel.diagonal(samples.X) / 2, min(ENOUGH, SKIN * total / 2)
+        found = minimize(kernel, samples.X, linear, bound, total, enough=enough)
         unit = Solution(found.beta / total, found.bias / total, found.square / total**2)
         self._keep(machine_of(kernel, samples.X, unit), samples, unit.beta)
         return self
@@ -64,6 +66,11 @@ class DataDescription(Fitted):
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
         """Return +1 inside the sphere or on it, and -1 outside."""
         return np.where(self.contains(X), 1, -1)
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> NDArray[np.int64]:
+        return self.fit(X, sample_weight=sample_weight).predict(X)
 
     @property
     def radius_(self) -> float:

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sealseg.svm.fitting import PositivePart, minimize
+from sealseg.svm.fitting import minimize
+from sealseg.svm.indefinite import PositivePart
 from sealseg.svm.kernels import Kernel, weighted_sums
 from sealseg.svm.machine import Machine
 from sealseg.svm.samples import Array, Samples
@@ -25,14 +26,15 @@ class _PairKernel:
     kernel: Kernel
     classes: int
     name: str = "pairs"
+    mercer: bool = True
 
-    def against(self, Z: Array) -> Callable[[Array], Array]:
+    def against(self, Z: Array, precision: type = np.float64) -> Callable[[Array], Array]:
         k = self.classes
-        values = self.kernel.against(Z[:, k:])
-        return lambda X: (values(X[:, k:]) + 1) * (X[:, :k] @ Z[:, :k].T)
+        values = self.kernel.against(Z[..., k:], precision)
+        return lambda X: (values(X[..., k:]) + 1) * (X[..., :k] @ Z[..., :k].mT)
 
     def diagonal(self, X: Array) -> Array:
-        return 2 * (self.kernel.diagonal(X[:, self.classes :]) + 1)
+        return 2 * (self.kernel.diagonal(X[..., self.classes :]) + 1)
 
 
 def fit_joint(kernel: Kernel, samples: Samples, C: float, form: str) -> list[Machine]:

@@ -14,8 +14,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sealseg.errors import TrainingError
-from sealseg.svm.samples import Array, check_choice
+from sealseg.svm.samples import Array, FitError, check_choice
 
 KERNELS = ("linear", "poly", "rbf", "exponential", "sigmoid")
 CHUNK = 1 << 16  # kernel values worked on at once, so that they stay in the processor's cache
@@ -26,7 +25,9 @@ class InnerProduct(Protocol):
 
     @property
     def name(self) -> str: ...
-    def against(self, Z: Array) -> Callable[[Array], Array]: ...
+    @property
+    def mercer(self) -> bool: ...
+    def against(self, Z: Array, precision: type = np.float64) -> Callable[[Array], Array]: ...
     def diagonal(self, X: Array) -> Array: ...
 
 
@@ -42,9 +43,9 @@ class Kernel:
     def __post_init__(self) -> None:
         check_choice("kernel", self.name, KERNELS)
         if not (isinstance(self.gamma, Real) and 0 < float(self.gamma) < np.inf):
-            raise TrainingError(f"gamma is {self.gamma!r}. It must be a number above 0, or 'scale'.")
+            raise FitError(f"gamma is {self.gamma!r}. It must be a number above 0, or 'scale'.")
         if self.degree < 1 or self.degree % 1 or not np.isfinite(self.coef0):
-            raise TrainingError("degree must be a whole number above 0, and coef0 a finite number.")
+            raise FitError("degree must be a whole number above 0, and coef0 a finite number.")
 
     @classmethod
     def on(cls, X: Array, name: str, gamma: float | str, degree: int = 3, coef0: float = 0.0) -> "Kernel":
@@ -72,26 +73,20 @@ class Kernel:
         """Return the matrix of K(x, z), a row for each x."""
         return self.against(Z)(X)
 
-    def against(self, Z: Array) -> Callable[[Array], Array]:
-        """Return the function X -> K(X, Z), with the work on Z done once."""
+    def against(self, Z: Array, precision: type = np.float64) -> Callable[[Array], Array]:
+        """Return the function X -> K(X, Z), with the work on Z done once. Both may be stacks of sets."""
         if not self.radial:
-            return lambda X: self._of(X @ Z.T)
+            return lambda X: self._of((X @ Z.mT).astype(precision, copy=False))
         # |x - z|² = |x|² - 2 x·z + |z|² is one matrix product. Far from the origin it would lose its digits.
-        origin = Z[0] if len(Z) else 0.0
-        moved = Z - origin
+        origin = Z[..., :1, :] if Z.size else 0.0
+        right = _lifted(Z, origin, -1)
         factor = -self.gamma if self.name == "rbf" else self.gamma**2
-        right = factor * np.vstack([-2 * moved.T, np.ones(len(Z)), _squares(moved)])
-
-        def values(X: Array) -> Array:
-            left = np.ones((len(X), len(right)))
-            left[:, -2] = _squares(np.subtract(X, origin, out=left[:, :-2]))
-            return self._of(left @ right)
-
-        return values
+        right *= factor * np.repeat([-2, 1], [Z.shape[-1], 2])
+        return lambda X: self._of((_lifted(X, origin, -2) @ right.mT).astype(precision, copy=False))
 
     def diagonal(self, X: Array) -> Array:
         """Return K(x, x) for each x."""
-        return np.ones(len(X)) if self.radial else self._of(_squares(X))
+        return np.ones(X.shape[:-1]) if self.radial else self._of(_squares(X))
 
     def _of(self, products: Array) -> Array:
         """Turn inner products, or scaled squared distances, into kernel values, in place where possible."""
@@ -119,11 +114,18 @@ def weighted_sums(kernel: InnerProduct, X: Array, Z: Array, weights: Array) -> A
     return sums
 
 
-def chunks(rows: int, columns: int) -> Iterator[slice]:
+def chunks(rows: int, columns: int, least: int = 16) -> Iterator[slice]:
     """Split the rows of a matrix into runs of about CHUNK values."""
-    step = max(CHUNK // max(columns, 1), 16)
+    step = max(CHUNK // max(columns, 1), least)
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
+def _lifted(X: Array, origin: Array | float, place: int) -> Array:
+    """Return the rows of X - origin with two more columns: ones, and in `place` their squared lengths."""
+    lifted = np.ones((*X.shape[:-1], X.shape[-1] + 2))
+    lifted[..., place] = _squares(np.subtract(X, origin, out=lifted[..., :-2]))
+    return lifted
+
+
 def _squares(X: Array) -> Array:
-    return np.asarray(np.einsum("ij,ij->i", X, X))
+    return np.asarray(np.einsum("...j,...j->...", X, X))

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sealseg.errors import SealsegError, TrainingError
+from sealseg.errors import SealsegError
+from sealseg.svm.estimator import Estimator
 from sealseg.svm.kernels import Kernel, weighted_sums
 from sealseg.svm.samples import Array, Indices, Samples, as_features
 
@@ -78,13 +79,17 @@ class Machine:
             return cls(Kernel(**data["kernel"]), vectors, weights, bias, norm)
 
 
-class Fitted:
+class Fitted(Estimator):
     """scikit-learn's view of a fitted machine, in which equal samples each hold their share of β."""
 
     machine_: Machine
     support_: Indices
     support_vectors_: Array
     dual_coef_: Array
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.machine_.vectors.shape[1])
 
     @property
     def coef_(self) -> Array:
@@ -105,13 +110,8 @@ class Fitted:
         self.dual_coef_ = machine.weights[None]
 
     def _values(self, X: ArrayLike) -> Array:
-        check_fitted(self, "machine_")
-        return self.machine_(X)
-
-
-def check_fitted(estimator: object, attribute: str) -> None:
-    if not hasattr(estimator, attribute):
-        raise TrainingError(f"This {type(estimator).__name__} is not fitted yet. Call fit first.")
+        features = self._features(X)
+        return self.machine_(features)
 
 
 @contextmanager

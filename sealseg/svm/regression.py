@@ -15,15 +15,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sealseg.errors import TrainingError
 from sealseg.svm.kernels import Kernel
 from sealseg.svm.machine import Fitted, Solution
-from sealseg.svm.samples import Array, Samples, as_features, as_targets, as_weights
+from sealseg.svm.samples import Array, FitError, Samples, as_features, as_targets, as_weights
 
 
 @dataclass(eq=False)
 class SVR(Fitted):
     """Fit a function. An error within `epsilon` is free, and a larger one costs C for each unit."""
+
+    _estimator_type = "regressor"
 
     kernel: str = "linear"
     C: float = 1.0
@@ -35,9 +36,10 @@ class SVR(Fitted):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         from sealseg.svm.fitting import fit_machine, minimize
+        from sealseg.svm.solver import ENOUGH
 
         if not (0 < self.C < np.inf and 0 <= self.epsilon < np.inf):
-            raise TrainingError("SVR needs a finite C above 0, and an epsilon of 0 or more.")
+            raise FitError("SVR needs a finite C above 0, and an epsilon of 0 or more.")
         X = as_features(X)
         samples = Samples.merged(X, as_targets(y, len(X)), as_weights(sample_weight, len(X)))
         # The solver's tolerances suit targets that spread by about 1.
@@ -46,7 +48,7 @@ class SVR(Fitted):
         bound = np.concatenate([samples.weight, -samples.weight]) * self.C / unit
 
         def fit(kernel: Kernel, X: Array) -> Solution:
-            found = minimize(kernel, np.vstack([X, X]), linear, bound)
+            found = minimize(kernel, X, linear, bound, enough=ENOUGH / min(max(unit, 1), 10))
             beta = found.beta.reshape(2, -1).sum(axis=0)
             return replace(
                 found, beta=beta * unit, bias=found.bias * unit + middle, square=found.square * unit**2
@@ -59,3 +61,10 @@ class SVR(Fitted):
 
     def predict(self, X: ArrayLike) -> Array:
         return self._values(X)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return R², the share of the targets' variance that it explains."""
+        found = self.predict(X)
+        y, weight = as_targets(y, len(found)), as_weights(sample_weight, len(found))
+        left, whole = weight @ (y - found) ** 2, weight @ (y - np.average(y, 0, weight)) ** 2
+        return float(1 - left / whole if whole else left == 0)

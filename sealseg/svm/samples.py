@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
+from warnings import warn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,19 @@ from sealseg.errors import InputError, SealsegError, TrainingError
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Labels = NDArray[Any]
+
+
+# The standard bases, and some of the wording below, are those that scikit-learn's tools look for.
+class DataError(InputError, ValueError, TypeError):
+    """X is no table of numbers, or not the one that was fitted."""
+
+
+class FitError(TrainingError, ValueError):
+    """No machine can be fitted to these samples with these settings."""
+
+
+class DataConversionWarning(UserWarning):
+    """Input was taken in another shape than it came in."""
 
 
 @dataclass(frozen=True)
@@ -43,35 +57,44 @@ class Samples:
         return values[self.source] * self.share
 
 
-def as_features(X: ArrayLike, count: int | None = None) -> Array:
-    """Return samples as an n x d array, for a machine that takes `count` features."""
-    features = _numbers(X, "X", InputError)
-    if features.ndim != 2 or not features.shape[1]:
-        raise InputError(f"X has the shape {features.shape}. Give one row of features for each sample.")
-    if count not in (None, features.shape[1]):
-        raise InputError(f"X has {features.shape[1]} features, but the machine was fitted on {count}.")
+def as_features(X: ArrayLike, count: int | None = None, owner: str = "the machine") -> Array:
+    """Return samples as an n x d array, for an owner that takes `count` features."""
+    features = _numbers(X, "X", DataError)
+    if features.ndim != 2:
+        raise DataError(f"X has the shape {features.shape}. Reshape your data to one row for each sample.")
+    if not (given := features.shape[1]):
+        raise DataError(f"X has 0 feature(s) (shape={features.shape}) while a minimum of 1 is required.")
+    if count not in (None, given):
+        raise DataError(f"X has {given} features, but {owner} is expecting {count} features as input.")
     return features
 
 
-def as_labels(y: ArrayLike, count: int) -> Labels:
+def as_labels(y: ArrayLike | None, count: int) -> Labels:
+    if y is None:
+        raise FitError("This requires y to be passed, but the target y is None.")
     labels = np.asarray(y)
+    if labels.shape == (count, 1):
+        warn(
+            "A column-vector y was passed when a 1d array was expected.", DataConversionWarning, stacklevel=3
+        )
+        labels = labels[:, 0]
     if labels.shape != (count,):
-        raise TrainingError(f"y has the shape {labels.shape}. Give one value for each of {count} samples.")
-    return _numbers(labels, "y", TrainingError) if labels.dtype.kind == "f" else labels
+        raise FitError(f"y has the shape {labels.shape}. Give one value for each of {count} samples.")
+    return _numbers(labels, "y", FitError) if labels.dtype.kind == "f" else labels
 
 
 def as_targets(y: ArrayLike, count: int) -> Array:
-    return _numbers(as_labels(y, count), "y", TrainingError)
+    return _numbers(as_labels(y, count), "y", FitError)
 
 
 def as_weights(sample_weight: ArrayLike | None, count: int) -> Array:
     if not count:
-        raise TrainingError("There are no samples to fit.")
+        raise FitError("There are no samples to fit.")
     if sample_weight is None:
         return np.ones(count)
-    weight = _numbers(sample_weight, "sample_weight", TrainingError)
+    weight = _numbers(sample_weight, "sample_weight", FitError)
     if weight.shape != (count,) or weight.min() < 0 or not weight.any():
-        raise TrainingError(f"sample_weight must be {count} numbers, none negative and not all zero.")
+        raise FitError(f"sample_weight must be {count} weights, none negative and not all zero.")
     return weight
 
 
@@ -79,20 +102,27 @@ def classes_of(labels: Labels, weight: Array) -> Labels:
     """Return the classes that have any weight, sorted. There must be two or more."""
     classes = np.unique(labels[weight > 0])
     if len(classes) < 2:
-        raise TrainingError("The samples are all of one class. Add samples of another.")
+        raise FitError("The samples are all of one class. Add samples of another.")
+    if len(classes) > 2 and classes.dtype.kind == "f" and (classes % 1).any():
+        raise FitError("Unknown label type: y is continuous. Give classes, or use SVR.")
     return classes
 
 
 def check_choice(name: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
-        raise TrainingError(f"There is no {name} {value!r}. Choose from {', '.join(choices)}.")
+        raise FitError(f"There is no {name} {value!r}. Choose from {', '.join(choices)}.")
 
 
 def _numbers(values: ArrayLike, name: str, fault: type[SealsegError]) -> Array:
+    if hasattr(values, "toarray"):
+        raise fault(f"{name} is sparse. Give {name}.toarray().")
     try:
-        numbers = np.asarray(values, np.float64)
+        given = np.asarray(values)
+        if given.dtype.kind == "c":
+            raise TypeError("Complex data not supported")
+        numbers = given.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
-        raise fault(f"{name} must be an array of numbers.") from error
+        raise fault(f"{name} must be an array of numbers: {error}") from error
     if not np.isfinite(numbers).all():
         raise fault(f"{name} holds NaN or infinity. Drop or fill those values.")
     return numbers

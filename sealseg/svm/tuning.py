@@ -7,9 +7,17 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sealseg.errors import TrainingError
 from sealseg.svm.classifier import SVC
-from sealseg.svm.samples import Array, Indices, Labels, as_features, as_labels, as_weights, classes_of
+from sealseg.svm.samples import (
+    Array,
+    FitError,
+    Indices,
+    Labels,
+    as_features,
+    as_labels,
+    as_weights,
+    classes_of,
+)
 from sealseg.svm.strategies import Multiclass
 
 Classifier = TypeVar("Classifier", SVC, Multiclass)
@@ -36,7 +44,7 @@ def cross_validate(
     weight, labels = as_weights(sample_weight, len(X)), as_labels(y, len(X))
     members = [rows for rows in _shuffled_classes(labels, weight, seed) if len(rows) > 1]
     if folds < 2 or not members:
-        raise TrainingError("Cross-validation needs two folds and two samples of a class. Add samples.")
+        raise FitError("Cross-validation needs two folds and two samples of a class. Add samples.")
     dealt, right = np.concatenate(members), 0.0
     for fold in range(min(folds, len(dealt))):
         held, seen = dealt[fold::folds], weight.copy()
@@ -71,7 +79,7 @@ def tune(
         candidate: Any = tried if isinstance(classifier, SVC) else replace(classifier, svc=tried)
         try:
             scored.append((candidate, cross_validate(candidate, X, labels, weight, folds=folds, seed=seed)))
-        except TrainingError:
+        except FitError:
             if not scored:  # the samples are at fault, and not some extreme setting
                 raise
     best = max(accuracy for _, accuracy in scored)

@@ -66,7 +66,7 @@ def test_decision_values_agree_with_libsvm(settings, seed, count):
 def test_many_pixels_agree_with_libsvm_though_cvxopt_sees_few(settings, monkeypatch):
     X, y = pixels(8000)
     sizes, solve = [], qp.solve_dual
-    monkeypatch.setattr(qp, "solve_dual", lambda sub, *rest: sizes.append(len(sub.beta)) or solve(sub, *rest))
+    monkeypatch.setattr(qp, "solve_dual", lambda sub, *rest: sizes.append(sub.beta.size) or solve(sub, *rest))
     ours, theirs = SVC(**settings).fit(X, y), peer.SVC(tol=1e-6, **settings).fit(X, y)
     assert ours.decision_function(X[::20]) == pytest.approx(theirs.decision_function(X[::20]), abs=1e-3)
     assert 0 < sum(sizes) < len(X)
@@ -200,7 +200,7 @@ def test_bad_input_is_named(settings, X, y, message):
 def test_predicting_needs_a_fit_on_as_many_features():
     with pytest.raises(SealsegError, match="not fitted"):
         SVC().predict([[0]])
-    with pytest.raises(SealsegError, match="fitted on 3"):
+    with pytest.raises(SealsegError, match="expecting 3"):
         SVC().fit(*two_classes()).predict([[0, 0]])
 
 
@@ -210,7 +210,7 @@ def test_a_stored_classifier_gives_the_same_values_without_the_solver():
     script = (
         "import json, sys; from sealseg.svm import SVC; data, X = json.load(sys.stdin);"
         "print(json.dumps(SVC.from_json(data).decision_function(X).tolist()));"
-        "assert not {'cvxopt', 'scipy'} & set(sys.modules)"
+        "assert not {'cvxopt', 'scipy', 'sklearn'} & set(sys.modules)"
     )
     stored = json.dumps([svc.to_json(), X.tolist()], allow_nan=False)
     values = subprocess.check_output([sys.executable, "-c", script], input=stored, text=True)

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
-from sklearn.datasets import load_iris, make_circles
+from sklearn.datasets import load_iris, make_blobs, make_circles, make_moons
 from sklearn.svm import OneClassSVM
 
 from sealseg.errors import TrainingError
@@ -92,3 +92,36 @@ def test_an_outlier_goes_to_the_nearest_cluster():
     fitted = SupportVectorClustering(q=0.5, p=0.2).fit([*X, [-6, 3]])
     assert not fitted.description_.contains([[-6, 3]])[0]
     assert fitted.labels_.tolist() == [*(1 - y), 0]
+
+
+@pytest.mark.parametrize("unit", [1e-3, 255])
+@pytest.mark.parametrize(
+    "problem",
+    [
+        make_moons(200, noise=0.04, random_state=1),
+        make_blobs(120, centers=[[0, 0], [8, 0], [60, 60]], cluster_std=0.7, random_state=1),
+    ],
+)
+def test_the_search_finds_clusters_at_any_scale(problem, unit):
+    X, y = problem
+    labels = SupportVectorClustering().fit_predict(X * unit)
+    assert labels.max() == y.max() == len(set(zip(labels, y, strict=True))) - 1
+
+
+def test_the_search_allows_outliers_where_noise_joins_clusters():
+    X, y = blobs(3, each=60, spread=0.4)
+    noisy = np.vstack([X, np.random.default_rng(0).uniform(-4, 4, (25, 2))])
+    fitted = SupportVectorClustering().fit(noisy)
+    assert fitted.n_clusters_ == 3 == len(set(zip(fitted.labels_, y, strict=False)))
+    assert fitted.p_ > 0
+
+
+@pytest.mark.parametrize("X", [two_classes(150, 2)[0], [[1, 2]], [[1, 2]] * 5, [[0], [1]]])
+def test_the_search_leaves_one_cluster_whole(X):
+    assert SupportVectorClustering().fit(X).n_clusters_ == 1
+
+
+def test_the_search_keeps_what_is_given():
+    X = blobs(3)[0]
+    with_q, with_p = SupportVectorClustering(q=1).fit(X), SupportVectorClustering(p=0.15).fit(X)
+    assert (with_q.q_, with_q.n_clusters_, with_p.p_, with_p.n_clusters_) == (1, 3, 0.15, 3)
