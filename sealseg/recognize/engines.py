@@ -4,7 +4,6 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from importlib.util import find_spec
-from itertools import groupby
 from os import environ
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -14,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sealseg.errors import InputError
-from sealseg.types import Floats
+from sealseg.types import Box, Floats
 
 HEIGHT = 48  # of a line, as PP-OCR's recognizers take it
+GLANCE = 256  # lines are looked for at the area of a square of this side: enough for a dozen of them
 # Tesseract's codes for the languages whose letters RapidOCR's own model has.
 RAPID_LANGUAGES = frozenset(
     {"chi_sim", "chi_tra", "jpn", "eng", "deu", "fra", "spa", "ita", "por", "nld", "dan", "nor", "swe", "fin"}
@@ -38,8 +38,8 @@ class Engine(Protocol):
     def read_line(self, strip: Floats) -> Line:
         """Return the text of a picture of one level line, HEIGHT pixels high."""
 
-    def read_block(self, picture: Floats) -> list[Line]:
-        """Return the roughly level lines in a picture, from the top down."""
+    def find_lines(self, picture: Floats) -> list[Floats]:
+        """Return the roughly level lines in a picture, from the top down, as strips for `read_line`."""
 
 
 class RapidOcr:
@@ -82,9 +82,13 @@ class RapidOcr:
             if not letter.isspace()
         ]
 
-    def read_block(self, picture: Floats) -> list[Line]:
-        boxes = getattr(self._ocr(_on_paper(picture), use_det=True, use_rec=False), "boxes", None)
-        return [self.read_line(_cut_out(picture, box)) for box in ([] if boxes is None else boxes)]
+    def find_lines(self, picture: Floats) -> list[Floats]:
+        zoom = min(GLANCE / picture.size**0.5, 1)
+        small = np.asarray(
+            cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), np.float32
+        )
+        boxes = getattr(self._ocr(_on_paper(np.pad(small, 16)), use_det=True, use_rec=False), "boxes", None)
+        return [_cut_out(picture, (box - 16) / zoom) for box in ([] if boxes is None else boxes)]
 
 
 class Tesseract:
@@ -107,21 +111,30 @@ class Tesseract:
         self._lang = lang
 
     def read_line(self, strip: Floats) -> Line:
-        return [token for line in self._lines(strip, layout=7) for token in line]
+        # It scores a whole word by its worst letter. The root puts that on the scale of RapidOCR's scores.
+        return [
+            Token(f"{text} ", (percent / 100) ** 0.5, (box.x0 + box.x1) / 2)
+            for box, percent, text in self._parts(strip, layout="7", level="5")
+            if text.strip()
+        ]
 
-    def read_block(self, picture: Floats) -> list[Line]:
-        return list(self._lines(picture, layout=6))
+    def find_lines(self, picture: Floats) -> list[Floats]:
+        boxes = (box.grown(box.height // 5) for box, _, _ in self._parts(picture, layout="6", level="4"))
+        return [to_height(picture[part.slices]) for box in boxes if (part := box & Box.whole(picture)).area]
 
-    def _lines(self, picture: Floats, layout: int) -> Iterator[Line]:
+    def _parts(self, picture: Floats, layout: str, level: str) -> Iterator[tuple[Box, float, str]]:
+        """Yield the box, confidence and text of each line (level 4) or word (5). Layout 7 is one line."""
         file = cv2.imencode(".bmp", _on_paper(np.pad(picture, self.BORDER)))[1].tobytes()
-        options = ("-l", self._lang, "--psm", str(layout), "--dpi", "300", "-c", "tessedit_create_tsv=1")
-        rows = (row.split("\t") for row in self._run("-", "-", *options, given=file).splitlines()[1:])
-        words = (row for row in rows if row[-1].strip())
-        for _, line in groupby(words, lambda row: row[2:5]):  # the numbers of the block, paragraph and line
-            yield [
-                Token(f"{text} ", float(percent) / 100, int(left) + int(width) / 2 - self.BORDER)
-                for *_, left, _, width, _, percent, text in line
-            ]
+        options = ("-l", self._lang, "--psm", layout, "--dpi", "300", "-c", "tessedit_create_tsv=1")
+        for row in self._run("-", "-", *options, given=file).splitlines():
+            if row.startswith(f"{level}\t"):
+                *numbers, percent, text = row.split("\t")
+                x, y, width, height = map(int, numbers[-4:])
+                yield (
+                    Box(0, 0, width, height).moved(x - self.BORDER, y - self.BORDER),
+                    max(float(percent), 0),
+                    text,
+                )
 
     @staticmethod
     def _run(*arguments: str, given: bytes = b"") -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sealseg.recognize.comparison import Comparison
 from sealseg.recognize.impression import Impression, straighten
-from sealseg.recognize.registration import Template
+from sealseg.recognize.registration import register
 from sealseg.recognize.search import Index
 from sealseg.svm import Machine, Platt
 from sealseg.types import Match, Matrix
@@ -19,13 +19,8 @@ from sealseg.types import Match, Matrix
 FILE = files("sealseg") / "builtin" / "match.json"  # written by training/matching
 SIDE = 224  # that seals are compared at: the strokes of a company seal's title are then two pixels wide
 SHORTLIST = 24  # poses that the search hands on, however many specimens there are
-LEVELS = (
-    (4, 6),
-    (2, 2),
-    (1, 2),
-)  # of registration: how far the pictures are shrunk, and how many poses go on
-SAME, DIFFERENT = 0.8, 0.2  # the scores between which the verdict is `unsure`
-ENOUGH = 0.5  # of a specimen's outlines: with fewer, what tells it from a look-alike is likely to be absent
+SAME, DIFFERENT = 0.85, 0.5  # the scores between which the verdict is `unsure`
+ENOUGH = 0.5  # of a specimen's corners: with fewer, what tells it from a look-alike is likely to be absent
 FOREIGN = 0.15  # of a seal's outlines: this much that the specimen lacks is no mere fragment of it
 SMALLEST = 64  # pixels along the side of a seal, below which its strokes run together
 
@@ -47,16 +42,9 @@ class Specimens:
         """Return the few specimens that a seal fits best, the best first. The seal must have some ink."""
         seal = straighten(seal, SIDE)
         poses = list(islice(self.index.search(seal), shortlist))
-        for shrink, kept in LEVELS:
-            template = Template(seal, shrink, stretch=shrink == 1)
-            fits = [(*template.fit(self.impressions[number], pose), number) for number, pose in poses]
-            fits.sort(key=lambda fit: -fit[0])
-            poses = [
-                (number, pose) for value, pose, number in fits[:kept] if value >= 0.6 * fits[0][0] - 0.01
-            ]
-            poses = poses or [(fits[0][2], fits[0][1])]
         return [
-            (self.names[number], Comparison(seal, self.impressions[number], pose)) for number, pose in poses
+            (self.names[number], Comparison(seal, self.impressions[number], pose))
+            for number, pose in register(seal, self.impressions, poses)
         ]
 
 
@@ -94,7 +82,7 @@ def match_seal(seal: Impression, specimens: Specimens) -> tuple[Match, Compariso
     scores = builtin_verifier()(np.array([comparison.features() for _, comparison in nearest]))
     chosen = int(scores.argmax()) if scores.max() > DIFFERENT else 0  # else no score says which is nearer
     (name, comparison), score = nearest[chosen], float(scores[chosen])
-    _, found, extra = comparison.shares
+    _, _, found, extra = comparison.shares
     too_little = np.ptp(points, axis=0).prod() < SMALLEST**2 or (found < ENOUGH and extra < FOREIGN)
     if too_little or (score > DIFFERENT and found < ENOUGH):
         return Match(name, min(score, 0.5), "unsure"), comparison

@@ -12,8 +12,8 @@ from sealseg.types import Bits, Floats, Matrix
 RAYS = 120
 ON_RIM = 0.02  # of the radius: how far a rim's edge strays from a true ellipse
 ROWS = 100  # that a radius is cut into, in the search for bands
-THINNEST, TALLEST = 0.055, 0.42  # bands of text, in radii
-DEEPEST = 0.62  # in radii from the rim: further in lie the emblem and the straight lines
+THINNEST, SMALL, TALLEST = 6, 15, 42  # bands of text, in those rows. Small ones are alphabetic, or digits.
+DEEPEST = 62  # rows from the rim: further in lie the emblem and the straight lines
 
 
 @dataclass(frozen=True)
@@ -95,19 +95,27 @@ def _ellipse_through(points: Matrix) -> Rim:
 
 def find_bands(ink: Floats, rim: Rim) -> Iterator[tuple[float, float]]:
     """Yield the outer and inner depth of each ring of text, the outermost first."""
-    strip = rim.unroll(ink, 0, DEEPEST, round(DEEPEST * ROWS))
+    strip = rim.unroll(ink, 0, DEEPEST / ROWS, DEEPEST)
     # Along a row, letters come and go, while a rim stays as it is.
     change = np.abs(np.diff(blur(strip, 0.7), axis=1)).mean(axis=1)
     change[(strip > INKED).mean(axis=1) > 0.8] = 0
-    level = change[: round(TALLEST * ROWS)].max()
+    level = change[:TALLEST].max()
     first = True
     for start, stop in runs(change > 0.38 * level):
-        if stop - start > TALLEST * ROWS:  # the title touches what lies inside it
-            stop = start + 20 + int(change[start + 20 : start + round(TALLEST * ROWS)].argmin())
-        around = (strip[start:stop].max(axis=0) > INKED).mean()
-        if stop - start >= THINNEST * ROWS and (first or (around > 0.5 and stop < len(change))):
-            first = False
+        if stop - start > TALLEST:  # the title touches what lies inside it
+            stop = start + TALLEST // 2 + int(change[start + TALLEST // 2 : start + TALLEST].argmin())
+        tall, around = stop - start, (strip[start:stop].max(axis=0) > INKED).mean()
+        if tall < THINNEST or not (first or (around > 0.45 and stop < DEEPEST)):
+            continue
+        first = False
+        if tall > SMALL:
             yield start / ROWS, stop / ROWS
+        elif around > 0.35:
+            accents = (change[max(start - tall // 4, 0) : start][::-1] > 0.1 * level).cumprod().sum()
+            yield (start - accents) / ROWS, stop / ROWS
+        else:  # a serial number, which outweighed a title of a few large characters
+            yield start / ROWS, (start + 2 * SMALL) / ROWS
+            return
 
 
 def runs(bits: Bits) -> list[tuple[int, int]]:

@@ -1,5 +1,7 @@
 """Lay a specimen on a seal exactly, by inverse compositional alignment (Baker and Matthews, 2004)."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -17,6 +19,68 @@ MOTIONS = np.array(
 )  # fmt: skip
 STEPS = 12
 SETTLED = 0.04  # pixels
+TWINS = np.array([0.02, 0.02, 3])  # poses that differ by less, column by column, are one
+LEVELS = ((4, 8), (2, 3), (1, 2))  # how far the pictures are shrunk, and how many poses go on from there
+NEAR_BEST = 0.7  # of the best correlation: a pose with less will not catch up
+LONG = 2  # widths to a height. In a longer seal, thick ink would pass for a stretch.
+
+Poses = list[tuple[int, Matrix]]  # specimens' numbers, each with the matrix that takes the seal onto it
+
+
+def register(seal: Impression, specimens: Sequence[Impression], poses: Poses) -> Poses:
+    """Return the best few of some rough poses, the best first, each refined from coarse to fine."""
+    width, height = seal.size
+    middle = similarity(shift=(width / 2, height / 2))
+    # The search leaves the size uncertain by 5%, and at the end of a long line that is a letter.
+    nudges = [similarity(0, zoom, (shift * width, 0)) for zoom in (0.96, 1.04) for shift in (-0.012, 0.012)]
+    poses = poses + [
+        (number, pose @ middle @ nudge @ np.linalg.inv(middle))
+        for number, pose in poses[:3]
+        for nudge in nudges
+    ]
+    is_long = width > LONG * height
+    if is_long:  # it is wider in pixels, and so its ends are further off
+        coarsest = Template(seal, 8)
+        poses += [(number, coarsest.fit(specimens[number], pose)[1]) for number, pose in poses[:4]]
+    for shrink, kept in LEVELS:
+        template = Template(seal, shrink, stretch=shrink == 1 and not is_long)
+        fits = [(*template.fit(specimens[number], pose), number) for number, pose in poses]
+        fits.sort(key=lambda fit: -fit[0])
+        poses = []
+        for correlation, pose, number in fits:
+            twin = any(number == other and np.allclose(pose, its, atol=TWINS) for other, its in poses)
+            if not poses or (len(poses) < kept and not twin and correlation > NEAR_BEST * fits[0][0]):
+                poses.append((number, pose))
+    return poses
+
+
+def unbent(ink: Floats, onto: Floats, seen: Floats, stiffness: float) -> Floats:
+    """Return ink moved by the smooth optical flow that best lays it on other ink (Lucas and Kanade, 1981).
+
+    It takes out how rubber gives under the hand, and is too stiff to turn one letter into another.
+    """
+    size, cells = ink.shape[::-1], [max(side // 4, 1) for side in ink.shape[::-1]]
+    target, moved = blur(onto, 1.5), ink
+    places = np.dstack(np.indices(ink.shape, np.float32)[::-1])
+    for _ in range(2):
+        own = blur(moved, 1.5)
+        # Only edges that both have are followed, so neither a blot nor a gap pulls.
+        ours, theirs = np.array(np.gradient(own)[::-1]), np.array(np.gradient(target)[::-1])
+        (dx, dy), weight = (ours + theirs) / 2, (ours * theirs).sum(axis=0).clip(0) ** 0.5 * seen
+        terms = (dx * dx, dx * dy, dy * dy, dx * (target - own), dy * (target - own))
+        xx, xy, yy, x, y = (
+            blur(
+                np.asarray(cv2.resize(term * weight, cells, interpolation=cv2.INTER_AREA), np.float32),
+                stiffness / 4,
+            )
+            for term in terms
+        )
+        damping = 0.05 * (xx + yy).mean() + 1e-9
+        xx, yy = xx + damping, yy + damping
+        flow = np.dstack([yy * x - xy * y, xx * y - xy * x]) / (xx * yy - xy * xy)[..., None]
+        places += cv2.resize(flow.clip(-1.5, 1.5), size)
+        moved = np.asarray(cv2.remap(ink, places[..., 0], places[..., 1], cv2.INTER_LINEAR), np.float32)
+    return moved
 
 
 class Template:

@@ -1,6 +1,5 @@
 """Read one ring of a round seal: the arc that stands outward over the top, and the one along the bottom."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -8,12 +7,11 @@ import numpy as np
 
 from sealseg.recognize.engines import HEIGHT, Engine, Line, to_height
 from sealseg.recognize.impression import INKED, components
-from sealseg.recognize.lines import DOUBTFUL, best, evidence, is_legible, is_sure, letters
+from sealseg.recognize.lines import DOUBTFUL, evidence, is_legible, is_sure, legible_part, letters, reread
 from sealseg.recognize.rectify import Rim, runs
 from sealseg.types import Floats
 
 PAD = 5  # rows of a strip above and below its letters
-STRETCHES = (1.0, 1.4, 0.8)  # letters on a ring are often cut much narrower than print
 
 
 class Arc(NamedTuple):
@@ -35,36 +33,46 @@ class Ring(NamedTuple):
 def read_ring(ink: Floats, rim: Rim, band: tuple[float, float], engine: Engine) -> Ring:
     """Return the text between two depths from the rim."""
     pad = (band[1] - band[0]) * PAD / (HEIGHT - 2 * PAD)
-    strip = _letters_only(rim.unroll(ink, band[0] - pad, band[1] + pad, HEIGHT))
-    around = strip.shape[1]
-    arc = _after_widest_gap(strip)
+    strip = _without_rims(rim.unroll(ink, band[0] - pad, band[1] + pad, HEIGHT))
+    plain, around = _without_ornaments(strip), strip.shape[1]
+    arc = _after_widest_gap(plain)
     top = engine.read_line(_padded(arc.of(strip)))
-    if not is_sure(top):
-        outward = _standing_outward(strip, arc, top, engine)
-        again = best(_readings(outward.of(strip), engine, STRETCHES[outward == arc :]))
-        if evidence(again) > evidence(top) or (outward != arc and is_legible(again)):
-            arc, top = outward, again
-    rest = _tight(Arc(arc.stop, arc.start + around).of(strip)[::-1, ::-1])
-    bottom = engine.read_line(_padded(rest)) if rest.size else []
+    bottom = _read_rest(strip, plain, arc, engine)
+    if not is_sure(top) and (part := _standing_outward(plain, arc, top, engine)) != arc:
+        above, below = engine.read_line(_padded(part.of(strip))), _read_rest(strip, plain, part, engine)
+        if evidence(above, legible_part(below)) > evidence(top, legible_part(bottom)):
+            arc, top, bottom = part, above, below
+    top = reread(_padded(arc.of(strip)), top, engine)
     _, inward = rim.path(sum(band) / 2, (band[1] - band[0] + 2 * pad) * rim.radius / HEIGHT)
     x, y = inward[(arc.start + arc.stop) // 2 % around]
-    return Ring(top, bottom, float(np.arctan2(-x, y)))
+    return Ring(legible_part(top), legible_part(bottom), float(np.arctan2(-x, y)))
 
 
-def _letters_only(strip: Floats) -> Floats:
-    """Return a strip without slivers of the rims, and without the stars and dots that part its arcs."""
+def _read_rest(strip: Floats, plain: Floats, top: Arc, engine: Engine) -> Line:
+    """Return the text outside the top arc, which stands the other way up."""
+    rest = Arc(top.stop, top.start + strip.shape[1])
+    line = _tight(*(rest.of(each)[::-1, ::-1] for each in (strip, plain)))
+    return engine.read_line(_padded(line)) if line.size else []
+
+
+def _without_rims(strip: Floats) -> Floats:
+    """Return a strip without the slivers of the rims along its edges."""
     strip = strip.clip(0, 1)
     for rows in (np.s_[: PAD + 2], np.s_[-PAD - 2 :]):
         strip[rows] -= cv2.morphologyEx(strip[rows], cv2.MORPH_OPEN, np.ones((1, HEIGHT), np.uint8))
     strip[: PAD - 3] = strip[3 - PAD :] = 0
+    return strip
+
+
+def _without_ornaments(strip: Floats) -> Floats:
+    """Return a strip without the stars and dots that part its arcs. A blotted letter may go with them."""
     inked = (strip > INKED).astype(np.uint8)
     labels, stats, _ = components(strip > INKED)
     inradius = np.zeros(len(stats), np.float32)
     np.maximum.at(inradius, labels.ravel(), cv2.distanceTransform(inked, cv2.DIST_L2, 3).ravel())
     # A star covers 2.5 times its incircle, and a letter more.
     solid = (inradius > HEIGHT / 9) & (stats[:, cv2.CC_STAT_AREA] < 2.8 * np.pi * inradius**2)
-    strip[cv2.dilate(solid[labels].astype(np.uint8), np.ones((5, 5), np.uint8)) > 0] = 0
-    return strip
+    return strip * (cv2.dilate(solid[labels].astype(np.uint8), np.ones((5, 5), np.uint8)) == 0)
 
 
 def _after_widest_gap(strip: Floats) -> Arc:
@@ -78,6 +86,8 @@ def _after_widest_gap(strip: Floats) -> Arc:
 
 def _standing_outward(strip: Floats, arc: Arc, outward: Line, engine: Engine) -> Arc:
     """Return the part of an arc that reads better as it stands than turned over."""
+    if arc.stop - arc.start < 0.8 * strip.shape[1] and is_legible(outward):
+        return arc  # the bottom arc, if there is one, lies in the gap
     inward = engine.read_line(_padded(arc.of(strip)[::-1, ::-1]))
     length, around = arc.stop - arc.start, strip.shape[1]
     turned = [token for token in inward if token.score > 0.8 and letters(token)]
@@ -92,19 +102,17 @@ def _standing_outward(strip: Floats, arc: Arc, outward: Line, engine: Engine) ->
     before = np.array([sum(vote for x, vote in votes if x < cut) for cut in cuts])
     total = sum(vote for _, vote in votes)
     between = before - before[:, None] + total * (cuts <= cuts[:, None])
-    bonus = np.minimum(widths / HEIGHT, 1)
+    bonus = 4 * np.minimum(
+        widths / HEIGHT, 1
+    )  # N, O and W read well either way up, so wide gaps count for much
     first, last = np.unravel_index((between - bonus - bonus[:, None]).argmin(), between.shape)
     start, stop = int(cuts[last]), int(cuts[first]) or length
     return Arc(arc.start + start, arc.start + stop + around * (stop <= start))
 
 
-def _readings(strip: Floats, engine: Engine, stretches: tuple[float, ...]) -> Iterator[Line]:
-    return (engine.read_line(_padded(to_height(strip, stretch))) for stretch in stretches)
-
-
-def _tight(strip: Floats) -> Floats:
-    """Return the line in a strip, cut to its own height and length. It is empty if there is none."""
-    inked = strip > INKED
+def _tight(strip: Floats, plain: Floats) -> Floats:
+    """Return a strip cut to the line in its `plain` twin. It is empty if there is none."""
+    inked = plain > INKED
     amounts = inked.sum(axis=1)
     rows = max(
         runs(amounts > 0.25 * amounts.max()), key=lambda run: amounts[slice(*run)].sum(), default=(0, 0)

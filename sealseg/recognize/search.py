@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sealseg.recognize.impression import Impression, blur, similarity
+from sealseg.recognize.rectify import find_rim
 from sealseg.types import Matrix
 
 RINGS, HARMONICS, ANGLES = 14, 28, 90
@@ -57,6 +58,9 @@ class Index(NamedTuple):
 
 
 def _frame(seal: Impression) -> Matrix:
+    """Return the matrix that takes the unit disk onto a seal. A rim tells more exactly than the ink does."""
+    if rim := find_rim(seal.ink):
+        return similarity(0, 1.1 * rim.radii.max(), rim.center)
     points = seal.points()
     center = points.mean(axis=0)
     return similarity(0, 1.15 * np.quantile(np.hypot(*(points - center).T), 0.85) + 1, center)

@@ -5,14 +5,15 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from sealseg.recognize.engines import Engine, Line, to_height
+from sealseg.recognize.engines import HEIGHT, Engine, Line, to_height
 from sealseg.recognize.impression import INKED, Impression, blur, components, similarity, straighten
-from sealseg.recognize.lines import evidence, is_legible, is_sure, letters, trimmed
+from sealseg.recognize.lines import evidence, is_sure, legible_part, letters, reread
 from sealseg.recognize.rectify import Rim, find_bands, find_rim, runs
 from sealseg.recognize.rings import read_ring
 from sealseg.types import Box, Floats, TextLine
 
-SIDE = 352  # at this size, the smallest letters of a seal are still a dozen pixels high
+SIDE = 416  # at this size, the smallest letters of a seal are still a dozen pixels high
+ONE_WORD = 1.9  # the evidence of four well-read letters, which settles the way up
 
 
 def read_seal(seal: Impression, engine: Engine) -> tuple[TextLine, ...]:
@@ -24,27 +25,30 @@ def read_seal(seal: Impression, engine: Engine) -> tuple[TextLine, ...]:
     lines = (rim and _read_round(ink, rim, engine)) or _read_straight(ink, engine)
     return tuple(
         TextLine("".join(token.text for token in line).strip(), min(t.score for t in line if letters(t)))
-        for line in map(trimmed, lines)
+        for line in lines
     )
 
 
 def _read_round(ink: Floats, rim: Rim, engine: Engine) -> list[Line]:
-    """Return the arcs from the outside in, and then the lines in the middle. None, if no arc is legible."""
+    """Return the arcs from the outside in, and then the lines in the middle. With no legible arc, none."""
     rings = [(read_ring(ink, rim, band, engine), band) for band in find_bands(ink, rim)]
-    rings = [(ring, band) for ring, band in rings if is_legible(ring.top) or is_legible(ring.bottom)]
+    rings = [(ring, band) for ring, band in rings if ring.top or ring.bottom]
     if not rings:
         return []
     lines = [line for ring, _ in rings for line in (ring.top, ring.bottom)]
-    middle = _middle(ink, rim, rings[-1][1][1], rings[0][0].up)
-    lines += engine.read_block(middle) if middle.size else []
-    return list(filter(is_legible, lines))
+    outer, inner = rings[-1][1]
+    middle = _middle(
+        ink, rim, inner - (inner - outer) / 4, rings[0][0].up
+    )  # a long line reaches into the band
+    strips = engine.find_lines(middle) if middle.size else []
+    return list(filter(None, lines + [legible_part(engine.read_line(strip)) for strip in strips]))
 
 
 def _middle(ink: Floats, rim: Rim, depth: float, up: float) -> Floats:
     """Return the letters that lie deeper than the rings, upright. It is empty if there are too few."""
     labels, stats, centers = components(ink > INKED)
     size = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) / rim.radius
-    kept = (rim.depth(centers) > depth - 0.05) & (size > 0.04) & (size < 0.45)  # no specks, no emblem
+    kept = (rim.depth(centers) > depth) & (size > 0.04) & (size < 0.45)  # no specks, no emblem
     if kept.sum() < 3:
         return ink[:0]
     near = cv2.dilate(kept[labels].astype(np.uint8), np.ones((3, 3), np.uint8))
@@ -57,13 +61,24 @@ def _read_straight(ink: Floats, engine: Engine) -> list[Line]:
     """Return the lines of a stamp, read whichever way up gives the most."""
     if name := _read_name(ink, engine):
         return [name]
-    readings = []
-    for turns in (0, 2, 1, 3):
-        lines = engine.read_block(np.ascontiguousarray(np.rot90(ink, turns)))
-        readings.append(list(filter(is_legible, lines)))
-        if evidence(*filter(is_sure, lines)) > 0.6 * max(evidence(*lines), 2):
-            break
-    return max(readings, key=lambda lines: evidence(*lines))
+    lines = _read_level(ink, engine)
+    if evidence(*lines) >= ONE_WORD or ink.shape[1] > 2 * ink.shape[0]:
+        return lines
+    sideways = _read_level(np.ascontiguousarray(np.rot90(ink)), engine)
+    return sideways if evidence(*sideways) > evidence(*lines) else lines
+
+
+def _read_level(ink: Floats, engine: Engine) -> list[Line]:
+    """Return the lines of a stamp that is upright or upside down."""
+    strips = [strip for strip in engine.find_lines(ink) if strip.shape[1] > HEIGHT]
+    lines = list(map(engine.read_line, strips))
+    if not any(is_sure(line) and evidence(line) >= ONE_WORD for line in lines):
+        turned = [strip[::-1, ::-1] for strip in strips[::-1]]
+        others = list(map(engine.read_line, turned))
+        if evidence(*others) > evidence(*lines):
+            strips, lines = turned, others
+    best = (reread(strip, line, engine) for strip, line in zip(strips, lines, strict=True))
+    return list(filter(None, map(legible_part, best)))
 
 
 def _read_name(ink: Floats, engine: Engine) -> Line:
@@ -73,7 +88,7 @@ def _read_name(ink: Floats, engine: Engine) -> Line:
         return []
     name = max((engine.read_line(_in_a_row(np.rot90(inside, turns))) for turns in range(4)), key=evidence)
     is_han = all("\u3400" <= letter <= "\u9fff" for token in name for letter in token.text.strip())
-    return name if is_han and is_legible(name) else []
+    return legible_part(name) if is_han else []
 
 
 def _inside_square(ink: Floats) -> Floats:

@@ -7,13 +7,14 @@ from PIL import Image, ImageDraw
 from sealseg.recognize.impression import Impression, blur
 from sealseg.types import Floats
 from training.generator.chance import Dice
+from training.generator.dies import Die
 from training.generator.lettering import Face, put, stretched
 from training.matching.lookalikes import bent
 
 
-def press(dice: Dice, face: Image.Image, wear: float, crossed: bool) -> Impression:
+def press(dice: Dice, die: Die, wear: float, crossed: bool) -> Impression:
     """Return an impression of a die: perfect at a `wear` of 0, and barely usable at 1."""
-    side = dice.scale(130, 320)
+    face, side = die.face, dice.scale(130, 320)
     zoom = side / np.sqrt(face.width * face.height)
     face = stretched(face, face.width * zoom * dice.gauss(1, 0.004), face.height * zoom)
     margin = round(side / 12)
@@ -22,34 +23,33 @@ def press(dice: Dice, face: Image.Image, wear: float, crossed: bool) -> Impressi
         _block_edge(dice, face, side)
     tilt = dice.uniform(0, 360) if face.width < 2 * face.height else dice.gauss(0, 8)
     cover = np.asarray(face.rotate(tilt, Image.Resampling.BICUBIC, expand=True), np.float32) / 255
-    ink = _inked(dice, bent(dice, cover, side * 0.6, side * 0.006 * wear * dice.random()), side, wear)
+    ink = _inked(dice, cover, zoom * die.face.width / die.width_mm, wear)
     if dice.chance(0.4 * wear + 0.05):  # a one-bit copy
-        ink = (ink > dice.uniform(0.3, 0.5) * ink.max()).astype(np.float32)
+        ink = (blur(ink, 0.6) > dice.uniform(0.15, 0.55) * ink.max()).astype(np.float32)
     else:
         ink = blur(ink, dice.uniform(0.4, 0.9))
     ink /= max(np.quantile(ink[ink > 0.2 * ink.max()], 0.9) if ink.any() else 0, 0.05)
     return _crossed(dice, ink, side) if crossed else Impression.of(ink, 0 * ink)
 
 
-def _inked(dice: Dice, cover: Floats, side: float, wear: float) -> Floats:
+def _inked(dice: Dice, cover: Floats, mm: float, wear: float) -> Floats:
     """Return the ink on the paper. Strokes swell where the die is pressed hard, and break up where not."""
-    pressure = wear * (dice.gauss(0, 0.7) + 0.5 * dice.clouds(cover.shape, side * dice.uniform(0.3, 1.2)))
-    soft = blur(cover, side * (0.002 + 0.016 * wear * dice.random()))
+
+    def clouds(smallest: float, largest: float) -> Floats:
+        return dice.clouds(cover.shape, max(mm * dice.scale(smallest, largest), 1))
+
+    for reach, shift in ((14, 0.25), (2.5, 0.1)):  # rubber gives, as a whole and letter by letter
+        cover = bent(dice, cover, mm * reach, mm * shift * wear * dice.random())
+    pressure = wear * (dice.gauss(0.1, 0.7) + 0.45 * clouds(10, 40) + 0.8 * dice.random() * clouds(0.5, 3))
+    soft = blur(cover, mm * (0.06 + 0.3 * wear * dice.random()))
     swollen = np.maximum(cover, (soft * (1 + 5 * pressure.clip(0)) - 0.3).clip(0, 1) * (pressure > 0))
-    grain = dice.clouds(cover.shape, max(side * dice.scale(0.005, 0.02), 1)) * dice.uniform(
-        0.05, 0.2 + 0.2 * wear
-    )
-    starved = (-pressure).clip(0)
+    grain, starved = clouds(0.15, 0.5) * dice.uniform(0.05, 0.2 + 0.2 * wear), (-pressure).clip(0)
     ink = swollen * (1 + grain * (0.4 + 2 * starved) - starved * (1.6 - soft)).clip(0, 1.1)
-    if dice.chance(0.15 * wear):  # the stamp slipped
-        shift = [round(dice.gauss(0, 0.012 * side)) for _ in "xy"]
-        ink = np.maximum(
-            ink, np.roll(ink, shift, (0, 1)) * (0.5 + 0.4 * dice.clouds(ink.shape, side / 2)).clip(0, 1)
-        )
-    if dice.chance(0.25):  # a part did not touch the paper, or was not separated
-        ink = ink * (3 * (dice.uniform(1, 2) - dice.clouds(ink.shape, side * dice.uniform(0.2, 0.6)))).clip(
-            0, 1
-        )
+    if dice.chance(0.4 * wear):  # the stamp slipped
+        ghost = np.roll(ink, [round(dice.gauss(0, 0.4 * mm)) for _ in "xy"], (0, 1))
+        ink = np.maximum(ink, ghost * (0.2 + 0.5 * clouds(5, 20)).clip(0, 1))
+    if dice.chance(0.3):  # a part did not touch the paper, or was not separated
+        ink = ink * (3 * (dice.uniform(0.9, 2) - clouds(2.5, 20))).clip(0, 1)
     return np.asarray(ink, np.float32)
 
 

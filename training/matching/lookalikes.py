@@ -9,25 +9,27 @@ from PIL import Image, ImageDraw
 
 from training.generator import dies
 from training.generator.chance import Dice
-from training.generator.dies import SIZE
+from training.generator.dies import SIZE, Die
 from training.generator.lettering import Face, put, stretched
+
+Layout = Callable[[Dice, Face, str], Die]
 
 
 @dataclass(frozen=True)
 class Design:
     """What a die is cut from. The seed settles all but the text and its font."""
 
-    layout: Callable[[Dice, Face, str], Image.Image]
+    layout: Layout
     seed: int
     face: Face
     text: str
 
     @classmethod
-    def pick(cls, dice: Dice) -> "Design":
-        layout = dice.choices([ring, square, stamp], (4, 3, 3))[0]
+    def pick(cls, dice: Dice, layout: Layout | None = None) -> "Design":
+        layout = layout or dice.choices([ring, square, stamp], (4, 2, 4))[0]
         chinese = layout is square or dice.chance(0.6 if layout is ring else 0.05)
         face = Face.pick(dice, "chinese" if chinese else dice.choice(["latin", "latin", "cyrillic"]))
-        length = {ring: dice.randint(16, 30), square: dice.choice([6, 8]), stamp: round(dice.scale(6, 50))}
+        length = {ring: dice.randint(16, 30), square: dice.choice([6, 8]), stamp: round(dice.scale(6, 40))}
         return cls(
             layout,
             dice.getrandbits(32),
@@ -35,7 +37,7 @@ class Design:
             face.words(dice, length[layout], layout is ring or dice.chance(0.5)),
         )
 
-    def cut(self) -> Image.Image:
+    def cut(self) -> Die:
         return self.layout(Dice(self.seed), self.face, self.text)
 
     def misspelled(self, dice: Dice) -> "Design":
@@ -46,13 +48,22 @@ class Design:
         return replace(self, text=self.text[:place] + new + self.text[place + 1 :])
 
     def in_another_font(self, dice: Dice) -> "Design":
-        face = self.face
-        while face.file.name[:10] == self.face.file.name[:10]:  # a family's bold is only more pressure
-            face = Face.pick(dice, face.script)
-        return replace(self, face=face)
+        """Return the design in the least alike of a few fonts. Many are copies of one another."""
+        faces = [Face.pick(dice, self.face.script) for _ in range(8)]
+        return replace(self, face=min(faces, key=lambda face: _likeness(face, self.face, self.text[:5])))
 
 
-def ring(dice: Dice, face: Face, text: str) -> Image.Image:
+def _likeness(one: Face, other: Face, text: str) -> float:
+    shapes = [
+        np.ravel(stretched(face.set(letter, 40), 10, 10))
+        for face in (one, other)
+        for letter in text
+        if letter.isalnum()
+    ]
+    return float(np.corrcoef(np.reshape(shapes, (2, -1)))[0, 1])
+
+
+def ring(dice: Dice, face: Face, text: str) -> Die:
     chinese = face.script == "chinese"
     canvas = Image.new("L", (SIZE, SIZE if dice.chance(0.7) else round(SIZE * dice.uniform(0.62, 0.8))))
     tall = canvas.height * (dice.uniform(0.12, 0.18) if chinese else dice.uniform(0.07, 0.12))
@@ -62,10 +73,10 @@ def ring(dice: Dice, face: Face, text: str) -> Image.Image:
         dies.rim(canvas, inset + tall + 10, dice.uniform(2, 6))
     digits = Face.pick(dice, "latin").set(str(dice.getrandbits(13)), 60)
     put(canvas, dies.star(canvas.height * 0.28) if dice.chance(0.6) else digits, SIZE / 2, canvas.height / 2)
-    return canvas
+    return Die(canvas, "round", dice.uniform(36, 46))
 
 
-def square(dice: Dice, face: Face, text: str) -> Image.Image:
+def square(dice: Dice, face: Face, text: str) -> Die:
     """Draw a name in two columns, of which the first may be one tall character."""
     canvas, frame, bold = Image.new("L", (SIZE, SIZE)), dice.randint(12, 32), dice.uniform(0, 2.5)
     ImageDraw.Draw(canvas).rounded_rectangle((0, 0, SIZE - 1, SIZE - 1), dice.randint(0, 30), 0, 255, frame)
@@ -75,10 +86,10 @@ def square(dice: Dice, face: Face, text: str) -> Image.Image:
         for row, letter in enumerate(column):
             glyph = stretched(face.set(letter, 120, bold), 0.47 * room, 0.94 * room / len(column))
             put(canvas, glyph, inset + x * room, inset + (row + 0.5) * room / len(column))
-    return canvas
+    return Die(canvas, "rectangle", dice.uniform(22, 36))  # smaller ones are of stone or horn, and wear less
 
 
-def stamp(dice: Dice, face: Face, text: str) -> Image.Image:
+def stamp(dice: Dice, face: Face, text: str) -> Die:
     """Draw lines of text, bare or framed. Each letter has its own cell, so another one moves no others."""
     count = dice.randint(1 + len(text) // 30, 1 + len(text) // 13)
     across, bold, leading = -(-len(text) // count), dice.uniform(0, 1.5), dice.uniform(66, 100)
@@ -94,19 +105,26 @@ def stamp(dice: Dice, face: Face, text: str) -> Image.Image:
         ImageDraw.Draw(canvas).rectangle(
             (0, 0, canvas.width - 1, canvas.height - 1), None, 255, dice.randint(3, 8)
         )
-    return canvas
+    return Die(canvas, "text", min(canvas.width * dice.uniform(0.07, 0.13), 75))
 
 
-def carved_again(dice: Dice, face: Image.Image) -> Image.Image:
+def carved_again(dice: Dice, die: Die) -> Die:
     """Return a die as another hand would cut it: each stroke a little out of place."""
-    side = np.sqrt(face.width * face.height)
-    cover = np.pad(np.asarray(face), 16)
+    side, mm = np.sqrt(die.face.width * die.face.height), die.face.width / die.width_mm
+    cover = np.asarray(die.face)
     hull = cv2.fillConvexPoly(np.zeros_like(cover), cv2.convexHull(cv2.findNonZero(cover)), 1)
-    inside = (cv2.distanceTransform(hull, cv2.DIST_L2, 3) / (0.06 * side) - 0.5).clip(
+    inside = (cv2.distanceTransform(np.pad(hull, 1), cv2.DIST_L2, 3)[1:-1, 1:-1] / (0.06 * side) - 0.5).clip(
         0, 1
     )  # a rim is machined
-    pixels = side * dice.uniform(0.01, 0.022) * inside
-    return Image.fromarray(bent(dice, cover, side * dice.uniform(0.07, 0.2), pixels))
+    pixels = mm * dice.uniform(0.33, 0.7) * inside
+    return replace(die, face=Image.fromarray(bent(dice, cover, mm * dice.uniform(2, 5), pixels)))
+
+
+def blotted(dice: Dice, die: Die) -> Die:
+    """Return a blot of a die's size. It has ink wherever the die has, so that nothing is missing."""
+    reach = round(min(die.face.size) * dice.uniform(0.25, 0.6))
+    cover = cv2.morphologyEx(np.asarray(die.face), cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
+    return replace(die, face=Image.fromarray(cover))
 
 
 def bent(dice: Dice, plane: np.ndarray, reach: float, pixels: float | np.ndarray) -> np.ndarray:
