@@ -61,7 +61,7 @@ def unbent(ink: Floats, onto: Floats, seen: Floats, stiffness: float) -> Floats:
     """
     size, cells = ink.shape[::-1], [max(side // 4, 1) for side in ink.shape[::-1]]
     target, moved = blur(onto, 1.5), ink
-    places = np.dstack(np.indices(ink.shape, np.float32)[::-1])
+    places = np.dstack(list(np.indices(ink.shape, np.float32)[::-1]))
     for _ in range(2):
         own = blur(moved, 1.5)
         # Only edges that both have are followed, so neither a blot nor a gap pulls.

@@ -72,7 +72,8 @@ def _without_ornaments(strip: Floats) -> Floats:
     np.maximum.at(inradius, labels.ravel(), cv2.distanceTransform(inked, cv2.DIST_L2, 3).ravel())
     # A star covers 2.5 times its incircle, and a letter more.
     solid = (inradius > HEIGHT / 9) & (stats[:, cv2.CC_STAT_AREA] < 2.8 * np.pi * inradius**2)
-    return strip * (cv2.dilate(solid[labels].astype(np.uint8), np.ones((5, 5), np.uint8)) == 0)
+    near = cv2.dilate(solid[labels].astype(np.uint8), np.ones((5, 5), np.uint8))
+    return np.asarray(strip * (near == 0), np.float32)
 
 
 def _after_widest_gap(strip: Floats) -> Arc:
