@@ -46,14 +46,15 @@ def finish(descent: Descent, form: str, enough: float = ENOUGH) -> list[Solution
             state = "stalled" if stalled[programs].any() else "hard" if hard else "easy"
             descent.move(programs, rows, _step(descent.subproblem(programs, rows, rough), form, state))
         closer = descent.gap < 0.9 * best
-        stalled = np.where(closer | (descent.gain > 1e-9 * descent.gained), 0, stalled + 1)
+        stalled = np.where(closer | (descent.gain > 1e-12 * descent.gained), 0, stalled + 1)
         best, rough = np.minimum(best, descent.gap), False
         going &= ~(descent.gap < np.where((stalled > 2) | (free > CHEAP), enough, exact))
         if (going * stalled).max() > PATIENCE or not np.isfinite(descent.gap).all():
             raise failure()
         if (going & ~closer).any():  # the harder the problem, the more of it must be seen at once
             hard |= bool(free.max() <= room)
-            room = min(int(room * GROWTH ** min(1, 2 * room / (free.max() + 1))) + 1, MOST)
+            # With very many free weights, one round says little, and small sets gain most for their cost.
+            room = min(round(room * GROWTH ** min(1, 2 * room / (free.max() + 1)) ** 3), MOST)
     squares = np.vecdot(descent.beta, descent.gradient - descent.problem.linear)
     return list(map(Solution, descent.beta, descent.bias.tolist(), squares.tolist()))
 
