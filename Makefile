@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench model samples
+.PHONY: demo test lowest lint bench model samples
 
 demo: .venv/plain.installed
 	mkdir -p demo
@@ -13,6 +13,15 @@ demo: .venv/plain.installed
 
 test: .venv/test.installed
 	$(BIN)/pytest
+
+# Tests that touch every dependency, on the oldest release of each that pyproject.toml allows. RapidOCR brings
+# OpenCV's other build, which would replace the old one.
+lowest:
+	$(PYTHON) -m venv build/lowest
+	grep -oE '[a-z][a-z0-9-]*(\[[a-z]+\])?>=[0-9.]+' pyproject.toml \
+		| sed -E 's/\[.*\]//; s/>=/==/; /-headless/{p; s/-headless//;}' > build/lowest/floors.txt
+	build/lowest/bin/pip install --quiet --no-compile --constraint build/lowest/floors.txt --editable ".[test]"
+	build/lowest/bin/pytest -q tests/io tests/pipeline tests/cli tests/labeler/test_server.py tests/batch/test_dask.py
 
 lint: .venv/lint.installed
 	$(BIN)/ruff check .

@@ -8,7 +8,7 @@ import click
 
 from benchmarks.harness import Bench
 
-NAMES = ("colors", "svm", "finding", "removing", "recognizing", "labeler", "batches", "scaling")
+NAMES = ("colors", "svm", "finding", "removing", "files", "recognizing", "labeler", "batches", "scaling")
 
 
 @click.command()

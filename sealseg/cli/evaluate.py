@@ -69,7 +69,7 @@ def evaluate(
         if output or not as_json:
             target = str(output) if is_file else _name(page, output, written)
             protect_labels(target, [*paths, page.label_file or page.name])
-            save_picture(target, draw_errors(page.rgb, mask, page.labels), page.dpi)
+            save_picture(target, draw_errors(page.rgb, mask, page.labels), page.dpi, source=page.name)
             log.info("Wrote %s%s", target, "" if written else f" ({LEGEND})")
             written.add(target)
         if as_json:

@@ -91,7 +91,7 @@ def inks(
         raise InputError(f"{page.name}: {error}") from error
     if output:
         protect_labels(output, [image])
-        save_picture(output, draw_sheet(found), note=DRAWING_NOTE)
+        save_picture(output, draw_sheet(found), note=DRAWING_NOTE, source=image)
     if points:
         write_output(points, encode_points(labeled))
     click.echo("\n".join(["ink color     share", *captions(found)]), err=STDIO in (output, points))

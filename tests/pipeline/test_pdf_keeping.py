@@ -251,6 +251,21 @@ def test_an_encrypted_file_stays_encrypted(tmp_path):
         )
 
 
+@pytest.mark.parametrize("saving", [{}, {"encryption": pikepdf.Encryption(owner="secret")}])
+def test_other_streams_are_copied_as_they_are(tmp_path, saving):
+    pdf = pikepdf.new()
+    add_page(pdf, PLACED, Seal=seal_image(pdf))
+    add_page(pdf, WHOLE, Scan=(scan := image(pdf, stamped().twin, "FlateDecode")))
+    assert images_in(cleaned(pdf, tmp_path, **saving).target) == [scan.read_raw_bytes()]
+
+
+def test_a_comment_keeps_the_resources_that_it_borrows_from_its_page(tmp_path):
+    pdf = pikepdf.new()
+    sheet = add_page(pdf, PLACED, Seal=seal_image(pdf), Box=form(pdf, b"0 0 9 9 re f"))
+    annotate(pdf, sheet, "Square", pdf.make_stream(b"/Box Do", BBox=[0, 0, 9, 9]), [0, 0, 9, 9])
+    assert read_page(cleaned(pdf, tmp_path).target).rgb[-30:, :30].max() == 0
+
+
 def test_a_signature_that_inherits_its_type_is_warned_of(tmp_path, caplog):
     pdf = pikepdf.new()
     add_page(pdf, PLACED, Seal=seal_image(pdf))

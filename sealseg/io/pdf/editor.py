@@ -51,6 +51,7 @@ class Editor:
         if gone:
             page.Annots = [annotation for index, annotation in enumerate(annotations) if index not in gone]
         if edit.drawing:
+            geometry.lend_resources(page)
             page.Resources = self._resources(edit.drawing, page.resources)
             page.Contents = self._stream(edit.drawing, {})
 

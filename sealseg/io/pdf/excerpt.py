@@ -34,6 +34,7 @@ class Excerpt:
     def __init__(self, owner: pikepdf.Pdf, number: int, size: tuple[int, int]) -> None:
         """Copy a page of `owner`, which is left unfit to be saved. `size` is the page's, in pixels."""
         page = owner.pages[number - 1]
+        geometry.lend_resources(page)
         for holder in [page.obj, *drawn(page.obj, set())]:  # or the images of all pages would come along
             if isinstance(holder.get("/Resources"), Dictionary):
                 holder.Resources = pruned(content_of(holder), holder.Resources)

@@ -53,6 +53,13 @@ def appearance(annotation: Any) -> Stream | None:
     return normal if isinstance(normal, Stream) else None
 
 
+def lend_resources(page: Page) -> None:
+    """Give the page's resources to the appearances that rely on them, before its own are pruned."""
+    for _, annotation in annotations(page):
+        if (form := appearance(annotation)) is not None and "/Resources" not in form:
+            form.Resources = Dictionary(dict(page.resources.items()))
+
+
 def placement(page: Page, annotation: Any, form: Any) -> Matrix:
     """Return the matrix that stretches an annotation's form over its rectangle (ISO 32000-1, 12.5.5)."""
     place = Rectangle(annotation.Rect)

@@ -16,7 +16,9 @@ from sealseg.pipeline.documents.evidence import Patch, share
 from sealseg.pipeline.documents.figures import Figure, Figures
 
 SAME_PAINT = 40  # of 255: one color, given once in RGB and once in CMYK, differs by this much
-COLLISION = 0.04  # the share of a figure's ink on another's, past which they were not set together
+COLLISION = (
+    0.04  # the share of a path's or a letter's ink on another's, past which they were not set together
+)
 OFF_CENTER = 0.1  # of a mark's size
 
 
@@ -80,7 +82,9 @@ def _objections(
     # Text that is drawn twice in one place, to look bold, does not run into itself.
     distinct = {it.part.matrix.shorthand if it.part.kind == "text" else it: it for it in together}
     crossed = Patch(figures.evidence.area, figures.layers(distinct.values()) > 1)
-    crossing = {figure for figure in figures.all if figure.drawn.share_on(crossed) > COLLISION}
+    crossing = {
+        figure for figure in figures.all if figure.drawn.share_on(crossed) * _letters(figure) > COLLISION
+    }
     votes = {it: int(it in crossing or it.part.style in page_styles) for it in figures.all}
     # Without slanted letters, a black mark may be a box of the page's table.
     plain = figures.evidence.gray and not any(figure.slanted for figure in together)
@@ -92,6 +96,12 @@ def _objections(
         odd = plain or style in page_styles or not together.issuperset(text) or _is_off_center(text, figures)
         votes |= dict.fromkeys(text, 2 if crossing.intersection(text) else int(odd))
     return votes
+
+
+def _letters(figure: Figure) -> float:
+    """Return about how many letters long a figure is, or 1 if it is no upright text."""
+    short, long = sorted((figure.part.box.width, figure.part.box.height))
+    return long / max(short, 1) if figure.prose else 1
 
 
 def _is_off_center(text: Sequence[Figure], figures: Figures) -> bool:

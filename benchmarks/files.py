@@ -1,0 +1,50 @@
+"""Reading and writing pages beside Pillow, and cleaning a PDF whose page has a million strokes."""
+
+import io
+
+import numpy as np
+import pikepdf
+from PIL import Image
+
+from benchmarks.harness import SEALSEG, Bench, duration, faster, peak_megabytes, row, seconds
+from sealseg.io.images import write_picture
+from sealseg.io.pages import read_page
+
+PILLOWS_QUICKEST = {"compress_level": 1, "compress_type": 3}  # zlib's run-length strategy
+STROKES = 1_000_000
+
+
+def run(bench: Bench) -> None:
+    Image.fromarray(bench.page()).save(source := bench.work / "a4.png", dpi=(300, 300))
+
+    def ours() -> int:
+        page = read_page(source)
+        write_picture(file := io.BytesIO(), page.rgb, "PNG", page.dpi, note="Changed")
+        return file.tell()
+
+    def pillow() -> int:
+        with Image.open(source) as image:
+            Image.fromarray(np.asarray(image)).save(file := io.BytesIO(), "PNG", **PILLOWS_QUICKEST)
+        return file.tell()
+
+    faster("A4 PNG in, PNG out", seconds(ours), "Pillow at its quickest", seconds(pillow), 2)
+    size, theirs = ours() / 1e6, pillow() / 1e6
+    row(
+        "the file that it writes",
+        f"{size:.2f} MB",
+        f"Pillow: {theirs:.2f} MB",
+        f"{size / theirs:.2f}x its size",
+    )
+    _strokes(bench)
+
+
+def _strokes(bench: Bench) -> None:
+    Image.fromarray(bench.page()).save(scan := io.BytesIO(), "PDF", resolution=300, quality=90)
+    starts = np.random.default_rng(0).integers(0, 595, (STROKES, 2)).tolist()
+    lines = b"".join(b"%d %d m %d %d l S\n" % (x, y, x + 2, y + 1) for x, y in starts)
+    with pikepdf.open(scan) as pdf:
+        pdf.pages[0].contents_add(pdf.make_stream(lines), prepend=True)
+        pdf.save(source := bench.work / "strokes.pdf")
+    peaks, command = [], (SEALSEG, "remove", source, "-o", bench.work / "clean.pdf", "-m", "builtin")
+    time = seconds(lambda: peaks.append(peak_megabytes(*command)), 1)
+    row(f"`sealseg remove`, a PDF page of {STROKES:,} strokes", f"{duration(time)}, {peaks[0]:.0f} MB")
