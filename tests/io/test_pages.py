@@ -3,6 +3,7 @@ import struct
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageCms
 
 from sealseg.errors import InputError
@@ -87,7 +88,10 @@ def test_no_resolution_is_invented(format):
 
 @pytest.mark.parametrize("big_tiff", [False, True])
 def test_pages_come_in_any_order_and_more_than_once(big_tiff):
-    with open_pages(gray_tiff(10, 20, 30, big_tiff=big_tiff)) as file:
+    with tifffile.TiffWriter(data := io.BytesIO(), bigtiff=big_tiff) as writer:
+        for level in (10, 20, 30):
+            writer.write(np.full((3, 5), level, np.uint8))
+    with open_pages(data.getvalue()) as file:
         assert [file.page(number).rgb[0, 0, 0] for number in (3, 1, 1, 2, 3)] == [30, 10, 10, 20, 30]
 
 
