@@ -27,9 +27,13 @@ _QUICK_PNG = {"compress_level": 1, "compress_type": 3}
 
 
 def save_picture(
-    target: str | Path, pixels: NDArray[np.uint8], dpi: Dpi | None = None, note: str | None = None, source: str | None = None
+    target: str | Path,
+    pixels: NDArray[np.uint8],
+    dpi: Dpi | None = None,
+    note: str | None = None,
+    source: str | None = None,
 ) -> None:
-    """Write RGB or RGBA pixels, made from `source`, in the format that the name asks for, or as PNG to `-`."""
+    """Write pixels, made from `source`, in the format that the name asks for, or as PNG to `-`."""
     format = "PNG" if str(target) == STDIO else format_of_name(target)
     with open_output(target, source) as file:
         write_picture(file, pixels, format, dpi, note=note)
