@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,10 +14,17 @@ from sealseg.pipeline.recognizing import Specimens, as_one_seal
 from sealseg.recognize.impression import Impression
 from sealseg.types import Rgb
 from training.generator.chance import Dice
+from training.generator.lettering import Face
 from training.matching.impressions import press
 from training.matching.lookalikes import Design, ring
 
-SEALS, FEW, MANY = 10, 10, 1000
+# Recognizers go by words, so the seals that are read have names and not random letters. All are invented.
+TITLES = (
+    "北川市远帆贸易有限公司", "白沙县第二人民医院", "江林市明德会计师事务所", "海门镇农业技术服务中心",
+    "长河市金桥物业管理有限公司", "新城区市场监督管理局", "平湖职业技术学院教务处",
+    "EXAMPLE TRADING LTD", "HARBOR SUPPLIES COMPANY", "SPECIMEN SAVINGS BANK",
+)  # fmt: skip
+SEALS, FEW, MANY = len(TITLES), 10, 1000
 INK = np.array([205, 40, 50])
 # It runs in a process of its own, since importing it patches RapidOCR.
 PADDLE = """
@@ -37,9 +45,15 @@ def run(bench: Bench) -> None:
     cv2.setNumThreads(1)  # each side has one thread
     dice = Dice(0)
     designs = [Design.pick(dice, ring) for _ in range(MANY)]  # all alike, which is the hardest to search
+    designs[:SEALS] = map(titled, designs[:SEALS], TITLES)
     crops = [on_paper(press(dice, design.cut(), 0.3, crossed=False)) for design in designs[:SEALS]]
     reading(bench, crops)
     matching([press(dice, design.cut(), 0.2, crossed=False) for design in designs], crops)
+
+
+def titled(design: Design, title: str) -> Design:
+    face = Face.pick(Dice(design.seed), "latin" if title.isascii() else "chinese")
+    return replace(design, face=face, text=title)
 
 
 def on_paper(seal: Impression) -> Rgb:

@@ -11,7 +11,7 @@ from sealseg.types import Floats
 
 DOUBTFUL = 0.5  # a character below this score is more often wrong than right
 LEGIBLE = 0.75  # the mean score that ornaments, blots and upside-down letters seldom reach
-SURE = 0.9  # a line with no character below this is not worth another look
+SURE = 0.85  # a line with no character below this is not worth another look
 SPECK = 0.3  # a letter at the end of a line with a lower score is a bit of the rim, or of an ornament
 FRAGMENT = 8  # letters in a row that do not read well by chance
 ORNAMENTS = " *★☆•·●"
@@ -33,7 +33,7 @@ def is_sure(line: Line) -> bool:
 def is_legible(line: Line) -> bool:
     """Tell whether this is text. Any blot looks like some one letter, so it takes two."""
     scores = [token.score for token in line for _ in range(letters(token))]
-    return len(scores) >= 2 and bool(np.mean(scores) >= (LEGIBLE if len(scores) > 3 else SURE))
+    return len(scores) >= 2 and bool(np.mean(scores) >= (LEGIBLE if len(scores) > 5 else SURE))
 
 
 def reread(strip: Floats, first: Line, engine: Engine) -> Line:

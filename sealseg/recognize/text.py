@@ -22,7 +22,11 @@ def read_seal(seal: Impression, engine: Engine) -> tuple[TextLine, ...]:
     if not (ink > INKED).any():
         return ()
     rim = find_rim(ink)
-    lines = (rim and _read_round(ink, rim, engine)) or _read_straight(ink, engine)
+    if not rim:
+        lines = _read_straight(ink, engine)
+    elif not (lines := _read_round(ink, rim, engine)):
+        # Its text may be straight. But bits of a ring in an unknown script also pass for short lines.
+        lines = list(filter(_is_word, _read_straight(ink, engine)))
     return tuple(
         TextLine("".join(token.text for token in line).strip(), min(t.score for t in line if letters(t)))
         for line in lines
@@ -72,13 +76,17 @@ def _read_level(ink: Floats, engine: Engine) -> list[Line]:
     """Return the lines of a stamp that is upright or upside down."""
     strips = [strip for strip in engine.find_lines(ink) if strip.shape[1] > HEIGHT]
     lines = list(map(engine.read_line, strips))
-    if not any(is_sure(line) and evidence(line) >= ONE_WORD for line in lines):
+    if not any(map(_is_word, lines)):
         turned = [strip[::-1, ::-1] for strip in strips[::-1]]
         others = list(map(engine.read_line, turned))
         if evidence(*others) > evidence(*lines):
             strips, lines = turned, others
     best = (reread(strip, line, engine) for strip, line in zip(strips, lines, strict=True))
     return list(filter(None, map(legible_part, best)))
+
+
+def _is_word(line: Line) -> bool:
+    return is_sure(line) and evidence(line) >= ONE_WORD
 
 
 def _read_name(ink: Floats, engine: Engine) -> Line:

@@ -63,6 +63,11 @@ def test_tesseract_reads_the_scripts_that_rapidocr_lacks():
     assert lines(stamp("ОПЛАЧЕНО", "БУХГАЛТЕРИЯ"), "rus", angle=15) == ["ОПЛАЧЕНО", "БУХГАЛТЕРИЯ"]
 
 
+def test_a_ring_in_an_unknown_script_gives_no_guess_but_straight_text_in_a_ring_is_read():
+    assert lines(ring("ЖДЛЩЮЯ ЦЖФЫЮД ЛЯЩЖ")) == []
+    assert lines(ring("", middle="APPROVED"), angle=20) == ["APPROVED"]
+
+
 def test_what_has_no_text_gives_no_line():
     blots = (blur(np.random.default_rng(0).normal(size=(200, 200)).astype(np.float32), 4) > 0.05) * 1.0
     for seal in (impression(ring("")), Impression.of(blots, 0 * blots), Impression.of(0 * blots, 0 * blots)):
