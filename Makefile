@@ -20,7 +20,7 @@ lowest:
 	$(PYTHON) -m venv build/lowest
 	grep -oE '[a-z][a-z0-9-]*(\[[a-z]+\])?>=[0-9.]+' pyproject.toml \
 		| sed -E 's/\[.*\]//; s/>=/==/; /-headless/{p; s/-headless//;}' > build/lowest/floors.txt
-	build/lowest/bin/pip install --quiet --no-compile --constraint build/lowest/floors.txt --editable ".[test]"
+	build/lowest/bin/pip install --quiet --constraint build/lowest/floors.txt --editable ".[test]"
 	build/lowest/bin/pytest -q tests/io tests/pipeline tests/cli tests/labeler/test_server.py tests/batch/test_dask.py
 
 lint: .venv/lint.installed
