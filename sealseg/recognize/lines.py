@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import dropwhile
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -13,7 +14,7 @@ DOUBTFUL = 0.5  # a character below this score is more often wrong than right
 LEGIBLE = 0.75  # the mean score that ornaments, blots and upside-down letters seldom reach
 SURE = 0.85  # a line with no character below this is not worth another look
 SPECK = 0.3  # a letter at the end of a line with a lower score is a bit of the rim, or of an ornament
-FRAGMENT = 8  # letters in a row that do not read well by chance
+FRAGMENT = 8  # letters in a row that do not read well by chance. A Chinese character counts as two.
 ORNAMENTS = " *★☆•·●"
 
 
@@ -64,7 +65,8 @@ def legible_part(line: Line) -> Line:
     sums = np.cumsum([0, *(letters(token) * (token.score - LEGIBLE) for token in line)])
     stop = int((sums - np.minimum.accumulate(sums)).argmax())
     start = int(sums[: stop + 1].argmin())
-    if sum(map(letters, line[start:stop])) < FRAGMENT:
+    kept = "".join(token.text for token in line[start:stop])
+    if sum(1 + (east_asian_width(letter) == "W") for letter in kept if letter.isalnum()) < FRAGMENT:
         return []
     return [Token("… ", 0, 0)] * (start > 0) + line[start:stop] + [Token("…", 0, 0)] * (stop < len(line))
 

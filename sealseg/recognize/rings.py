@@ -35,7 +35,9 @@ def read_ring(ink: Floats, rim: Rim, band: tuple[float, float], engine: Engine) 
     pad = (band[1] - band[0]) * PAD / (HEIGHT - 2 * PAD)
     strip = _without_rims(rim.unroll(ink, band[0] - pad, band[1] + pad, HEIGHT))
     plain, around = _without_ornaments(strip), strip.shape[1]
-    arc = _after_widest_gap(plain)
+    arc = _after_widest_gap(strip)
+    if around - (arc.stop - arc.start) < HEIGHT:  # no gap is plainly the one, so a star may fill it
+        arc = _after_widest_gap(plain)
     top = engine.read_line(_padded(arc.of(strip)))
     bottom = _read_rest(strip, plain, arc, engine)
     if not is_sure(top) and (part := _standing_outward(plain, arc, top, engine)) != arc:

@@ -29,6 +29,11 @@ def test_a_ring_is_read_at_any_angle_with_its_title_first(angle):
     assert lines(face, angle=angle) == ["HARBORSUPPLIESLTD", "SAMPLETOWN", "No4721"]
 
 
+def test_a_blotted_letter_is_not_taken_for_the_star_between_the_ends_of_a_title():
+    face = ring("HARBOR SUPPLIES ●●● LTD")
+    assert lines(face, angle=30)[0].startswith("HARBORSUPPLIES")
+
+
 def test_an_oval_is_read():
     assert lines(ring(height=340), angle=-50) == ["HARBORSUPPLIESLTD"]
 
@@ -78,3 +83,6 @@ def test_of_a_half_worn_line_the_legible_half_is_kept():
     line = [Token(text, score, 0) for text, score in [("xqzkw ", 0.2), ("vvjq ", 0.3), ("SUPPLIES ", 0.95)]]
     assert "".join(token.text for token in legible_part(line)) == "… SUPPLIES "
     assert legible_part(line[:2]) == []
+    assert (
+        "".join(token.text for token in legible_part([*line[:2], Token("管理总局", 0.95, 0)])) == "… 管理总局"
+    )
