@@ -12,6 +12,7 @@ from sealseg.recognize.rectify import Rim, runs
 from sealseg.types import Floats
 
 PAD = 5  # rows of a strip above and below its letters
+TALL = 0.21  # radii. Taller bands hold Chinese characters, which pass for stars when they are blotted.
 
 
 class Arc(NamedTuple):
@@ -36,7 +37,7 @@ def read_ring(ink: Floats, rim: Rim, band: tuple[float, float], engine: Engine) 
     strip = _without_rims(rim.unroll(ink, band[0] - pad, band[1] + pad, HEIGHT))
     plain, around = _without_ornaments(strip), strip.shape[1]
     arc = _after_widest_gap(strip)
-    if around - (arc.stop - arc.start) < HEIGHT:  # no gap is plainly the one, so a star may fill it
+    if band[1] - band[0] < TALL or around - (arc.stop - arc.start) < HEIGHT:  # a star may fill the true gap
         arc = _after_widest_gap(plain)
     top = engine.read_line(_padded(arc.of(strip)))
     bottom = _read_rest(strip, plain, arc, engine)

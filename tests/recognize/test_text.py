@@ -11,7 +11,8 @@ from sealseg.recognize.engines import Token
 from sealseg.recognize.impression import Impression, blur
 from sealseg.recognize.lines import legible_part
 from sealseg.recognize.text import read_seal
-from tests.recognize.seals import impression, ring, stamp
+from tests.recognize.seals import FONT, impression, ring, stamp
+from training.generator import dies
 from training.generator.lettering import Face, put, stretched
 
 CHINESE = next(Path("/usr/share/fonts").rglob("wqy-zenhei.ttc"), None)
@@ -30,8 +31,10 @@ def test_a_ring_is_read_at_any_angle_with_its_title_first(angle):
 
 
 def test_a_blotted_letter_is_not_taken_for_the_star_between_the_ends_of_a_title():
-    face = ring("HARBOR SUPPLIES ●●● LTD")
-    assert lines(face, angle=30)[0].startswith("HARBORSUPPLIES")
+    face = Image.new("L", (480, 480))
+    dies.rim(face, 0, 9)
+    dies.arc(face, FONT, "HARBOR●●●●LTD", 56, 64, 4.6, 255, 0)
+    assert lines(face, angle=30)[0].startswith("HARBOR")
 
 
 def test_an_oval_is_read():
