@@ -28,10 +28,10 @@ def run(bench: Bench) -> None:
     from playwright.sync_api import sync_playwright
 
     taught = LabeledPage.of(*bench.labeled_page(0))
-    height, width = taught.labels.shape
+    height, width = taught.labels.mask.shape
     rows, columns = np.divmod(taught.chosen(POINTS), width)
     points = {
-        (int(x * A4[0] / width), int(y * A4[1] / height)): Ink(taught.labels[y, x])
+        (int(x * A4[0] / width), int(y * A4[1] / height)): Ink(taught.labels.mask[y, x])
         for x, y in zip(columns, rows, strict=True)
     }
     labels = points_path(bench.bmp, 1, 1)

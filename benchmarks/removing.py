@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import pikepdf
 from PIL import Image
+from sealseg.separate.erase import erase, ink_in
 
 import sealseg
 from benchmarks.harness import SEALSEG, Bench, duration, faster, peak_megabytes, row, seconds
 from sealseg.pipeline.removing import kind_of
-from sealseg.separate.erase import erase, ink_in
 from sealseg.types import Box, Rgb
 
 

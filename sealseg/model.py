@@ -1,8 +1,8 @@
-"""What training gives: the color classifier, and what it remembers of the pages that it saw."""
+"""What training gives: the color classifier, and a detector that knows the labeled marks."""
 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,11 @@ from sealseg.color.features import Features
 from sealseg.color.novelty import strange_ink
 from sealseg.color.samples import Colors, Samples
 from sealseg.color.table import ColorTable
-from sealseg.errors import InputError
+from sealseg.detect.detector import Detector
 from sealseg.imaging.paper import Paper
+from sealseg.imaging.pixels import PageLike, as_rgb
 from sealseg.svm import DataDescription, Multiclass
-from sealseg.types import Ink, Mask, Rgb
-
-if TYPE_CHECKING:
-    from sealseg.detect import Lesson
+from sealseg.types import Ink, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +25,19 @@ class Model:
     features: Features
     classifier: Multiclass = field(repr=False)  # its labels are Ink values
     samples: Samples = field(repr=False)  # some of those that it learned from, for plots
+    detector: Detector = field(repr=False)
     description: DataDescription | None = field(default=None, repr=False)
-    lessons: tuple["Lesson", ...] = field(default=(), repr=False)
 
     @property
     def classes(self) -> tuple[Ink, ...]:
         return tuple(map(Ink, self.classifier.classes_.tolist()))
 
-    def classify_colors(self, rgb: Rgb, paper: Paper | None = None) -> Mask:
-        """Return the color SVMs' verdict on each pixel of an H x W x 3 page, as H x W Ink values.
+    def classify_colors(self, page: PageLike, paper: Paper | None = None) -> Mask:
+        """Return the color SVMs' verdict on each pixel of a page, as H x W Ink values.
 
         Pass `paper` if it is known already. A model on raw channels does not use it.
         """
-        rgb = as_rgb(rgb)
+        rgb = as_rgb(page)
         if self.features.rgb:
             return self._table.look_up(rgb)
         return self._table.look_up(rgb, (paper or Paper.of(rgb)).color.round().astype(np.uint8))
@@ -53,11 +51,11 @@ class Model:
         right = self.classifier.predict(self.features.of(self.samples)) == self.samples.classes
         return [ink for ink in self.classes if not right[self.samples.classes == ink].any()]
 
-    def warning(self, rgb: Rgb) -> str | None:
-        """Say so if a page has much ink unlike anything that this model was taught."""
+    def warning(self, page: PageLike) -> str | None:
+        """Return a sentence if a page has much ink unlike anything that this model was taught."""
         if self.description is None:
             return None
-        return strange_ink(self.description, as_rgb(rgb), self.samples.channels)
+        return strange_ink(self.description, as_rgb(page), self.samples.channels)
 
     @cached_property
     def _table(self) -> ColorTable:
@@ -70,14 +68,3 @@ class Model:
 
 def _evaluate(features: Features, classifier: Multiclass, colors: Colors) -> NDArray[np.uint8]:
     return classifier.predict(features.of_colors(colors)).astype(np.uint8)
-
-
-def as_rgb(page: object) -> Rgb:
-    """Check a caller's page."""
-    rgb = np.asarray(page)
-    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
-        raise InputError(
-            f"The page is an array of {rgb.dtype} with the shape {rgb.shape}. "
-            "Give H x W x 3 uint8, such as the .rgb of a page from read_pages."
-        )
-    return rgb

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
-from typing import Literal, NamedTuple
+from enum import IntEnum, IntFlag
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ Kind = Literal["seal", "signature", "handwriting"]
 Shape = Literal["round", "oval", "rectangle", "text", "line"]
 Removed = Literal["full", "partial", "no"]
 Turn = Literal[0, 90, 180, 270]  # degrees anticlockwise from upright
+SHAPES: tuple[Shape, ...] = get_args(Shape)
+TURNS: tuple[Turn, ...] = get_args(Turn)
 
 
 class Ink(IntEnum):
@@ -28,6 +30,19 @@ class Ink(IntEnum):
     SIGNATURE = 2
     BOTH = 3
     UNLABELED = 255
+
+
+class Label(IntFlag):
+    """What a person says of a pixel or an area. The first three have the values of their `Ink`."""
+
+    BACKGROUND = 0
+    SEAL = 1
+    SIGNATURE = 2
+    HANDWRITING = 4
+
+    @property
+    def ink(self) -> Ink:
+        return Ink(self & Ink.BOTH.value | Ink.SIGNATURE * (Label.HANDWRITING in self))
 
 
 # Pixels and marks have different classes: all that a pen writes is one ink, which masks call "signature".
@@ -86,6 +101,12 @@ class Box(NamedTuple):
     def scaled(self, zoom: float) -> "Box":
         return Box(*(round(edge * zoom) for edge in self))
 
+    def turned(self, turn: int, size: tuple[int, ...]) -> "Box":
+        """Return where this box lies once its page, of this width and height, is turned anticlockwise."""
+        if not turn % 360:
+            return self
+        return Box(self.y0, size[0] - self.x1, self.y1, size[0] - self.x0).turned(turn - 90, size[::-1])
+
     def iou(self, other: "Box") -> float:
         """Return the area that two boxes share, over the area that they cover."""
         shared = (self & other).area
@@ -128,6 +149,7 @@ class Mark:
     color: Color  # of its ink, as it looks on this page
     ink: Bits = field(repr=False, compare=False)  # its pixels within `box`, also where print crosses it
     shape: Shape | None = None  # seals only
+    whole: Box | None = None  # the box of all of it, if a region cut it
     text: tuple[TextLine, ...] | None = None  # seals that were read: the title first
     match: Match | None = None  # seals that were matched
 
@@ -137,9 +159,22 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Labels:
+    """What a person said of a page, by pixels and by areas."""
+
+    mask: Mask = field(repr=False)  # each pixel's Ink, as far as it follows from all that was said
+    pixels: Mask | None = field(default=None, repr=False)  # those that were labeled one by one, or by a mask
+    # Which of those are handwriting other than a signature; None if "signature" stands for any pen's ink.
+    handwriting: Bits | None = field(default=None, repr=False)
+    areas: Sequence[tuple[Kind | None, Box]] = ()  # around whole marks; None is background
+    complete: bool = False  # whether every mark is meant to have an area
+
+
+@dataclass(frozen=True)
 class Segmentation:
     """What was found on a page."""
 
     mask: Mask = field(repr=False)
     marks: Sequence[Mark]
     turned: Turn = 0  # boxes and the mask are of the page as it is stored, however it is turned
+    region: Box | None = None  # outside which nothing was looked for, and nothing is to be changed

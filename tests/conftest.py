@@ -16,6 +16,23 @@ from sealseg.types import Box, Mark, Segmentation
 from tests.drawn import save_page
 
 FAULTY = Path(__file__).parent / "batch/faulty.py"
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+@pytest.fixture(scope="session")
+def cheque():
+    return np.asarray(Image.open(SAMPLES / "cheque.bmp"))
+
+
+@pytest.fixture(scope="session")
+def invoice():
+    return np.asarray(Image.open(SAMPLES / "invoice.jpg"))
+
+
+@pytest.fixture(scope="session")
+def truth():
+    """The invoice's exact mask."""
+    return np.asarray(Image.open(SAMPLES / "invoice.labels.png"))
 
 
 @pytest.fixture

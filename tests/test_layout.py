@@ -10,7 +10,7 @@ import sealseg
 
 PACKAGE = Path(sealseg.__file__).parent
 LAYERS = [
-    "errors", "types", "svm", "imaging", "color", "detect", "model", "separate", "recognize",
+    "errors", "types", "threads", "svm", "imaging", "color", "detect", "model", "separate", "recognize",
     "io", "report", "pipeline", "batch", "labeler", "cli",
 ]  # fmt: skip
 

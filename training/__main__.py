@@ -1,61 +1,94 @@
-"""Rebuild the built-in model from generated pages: python -m training."""
+"""Fit the built-in model: python -m training."""
 
 import json
 import logging
-import tempfile
+import shutil
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import click
-import numpy as np
-from threadpoolctl import threadpool_limits
+import cv2
+import torch
 
-from sealseg.detect.finder import FILE
+from sealseg.color.cascade import Settings
+from sealseg.color.samples import Samples
 from sealseg.detect.network import Network
 from sealseg.io.models import BUILTIN, save_model
-from sealseg.types import INKS
-from training.judges import cases, fit_cascade, fit_judge
+from sealseg.model import Model
+from sealseg.pipeline.labeled import LabeledPage
+from sealseg.pipeline.training import Examples
+from training import fitting, locating, orienting, scoring, tracing
+from training.corpus import Corpus
+from training.networks import Locator, Orienter, Tracer
+from training.samples import invoice
 
-FIRST_UNSEEN = 1_000_000  # the judges' pages are new to the network
+FOLDER = click.Path(file_okay=False, path_type=Path)
+NETWORKS = {  # each one's layers, what it learns from, and its steps
+    "locator": (Locator, locating, 12600),
+    "tracer": (Tracer, tracing, 7000),
+    "orienter": (Orienter, orienting, 2500),
+}
 
 
 @click.command()
+@click.argument("scans", nargs=-1, type=FOLDER)
 @click.option(
-    "--scenes", default=8000, show_default=True, help="Scenes for the network; 1.6 MB of scratch space each."
+    "--work", default="checkpoints", type=FOLDER, show_default=True, help="For pages and checkpoints."
 )
-@click.option(
-    "--steps", default=24000, show_default=True, help="Steps of training. 0 keeps the network that is there."
-)
-@click.option("--pages", default=600, show_default=True, help="Pages for the SVMs that judge marks.")
-def main(scenes: int, steps: int, pages: int) -> None:
-    """Fit the color cascade, the stroke network and the judges, and write them to sealseg/builtin/."""
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    cascade = fit_cascade()
-    save_model(cascade, BUILTIN)
-    target = Path(str(FILE))
-    with ProcessPoolExecutor(
-        mp_context=get_context("spawn"), initializer=threadpool_limits, initargs=(1,)
-    ) as pool:
-        if steps:
-            from training import network  # PyTorch is needed for this part alone
+@click.option("--train", "names", multiple=True, type=click.Choice([*NETWORKS, "none"]), help="Default: all.")
+@click.option("--length", default=1.0, show_default=True, help="Times the usual number of steps.")
+@click.option("--afresh", is_flag=True, help="Start from random weights, and not from the built-in ones.")
+def main(scans: tuple[Path, ...], work: Path, names: tuple[str, ...], length: float, afresh: bool) -> None:
+    """Train the networks, fit the SVMs, and write them all to sealseg/builtin/.
 
-            with tempfile.TemporaryFile() as scratch:
-                weights = network.fit(
-                    network.stored(pool.map(network.example, range(scenes)), scratch), steps
-                )
-        else:
-            weights = {name: array for name, array in np.load(target).items() if name != "judges"}
-        find = partial(cases, network=Network(weights), cascade=cascade)
-        found = [
-            case
-            for page in pool.map(find, range(FIRST_UNSEEN, FIRST_UNSEEN + pages), chunksize=20)
-            for case in page
-        ]
-    judges = {kind: fit_judge(kind, found) for kind in INKS}
-    text = json.dumps({kind: (judge.machine.to_json(), judge.calibration) for kind, judge in judges.items()})
-    np.savez(target, judges=np.frombuffer(text.encode(), np.uint8), **weights)
+    SCANS are folders of real pages with labelme files. A run that was stopped goes on where it was.
+    """
+    _prepare()
+    corpus = Corpus(work / "corpus", scans)
+    corpus.fill()
+    with ProcessPoolExecutor(2, get_context("spawn"), _prepare) as pool:
+        chosen = [name for name in NETWORKS if name in names or not names]
+        jobs = [pool.submit(_train, name, length, work, scans, afresh) for name in chosen]
+        for file in [job.result() for job in jobs]:
+            shutil.copy(file, BUILTIN)
+    scorer = scoring.fit_scorer(
+        list(scoring.examples(Network((BUILTIN / "locator.onnx").read_bytes()), corpus))
+    )
+    (BUILTIN / "scorer.json").write_text(json.dumps(scorer.to_json(), separators=(",", ":")) + "\n")
+    save_model(_cascade(), BUILTIN / "model.json")
+
+
+def _prepare() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    # A core for each network is faster than sharing them, and denormal numbers would halve the speed.
+    torch.set_num_threads(max(torch.get_num_threads() // 2, 1))
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+    cv2.setNumThreads(1)
+
+
+def _train(name: str, length: float, work: Path, scans: tuple[Path, ...], afresh: bool) -> Path:
+    corpus, checkpoint = Corpus(work / "corpus", scans), work / f"{name}.pt"
+    layers, task, steps = NETWORKS[name]
+    network, sheets = layers(), corpus.cuttings if task is tracing else corpus.pages()
+    if not afresh:
+        network.load(BUILTIN / f"{name}.onnx")
+    fitting.fit(
+        network,
+        lambda dice: task.batch(dice, sheets, corpus.stock),
+        task.losses,
+        round(length * steps),
+        checkpoint,
+    )
+    return checkpoint.with_suffix(".onnx")
+
+
+def _cascade() -> Model:
+    """Fit the inks that color alone can tell apart: red and violet seals, blue pens, and black print."""
+    pages = (LabeledPage.of(*invoice(seed, (827, 1169), plain=True)) for seed in range(100, 160))
+    samples = Samples.joined([page.samples(page.chosen(600)) for page in pages])
+    return Examples(samples).fit(Settings(), described=False)
 
 
 if __name__ == "__main__":

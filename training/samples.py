@@ -9,11 +9,11 @@ from PIL import Image, ImageDraw, ImageFilter
 from scipy.ndimage import binary_dilation, binary_erosion
 
 from sealseg.io.images import write_mask
-from sealseg.types import Color, Ink, Mask, Rgb
+from sealseg.types import KINDS, Box, Color, Ink, Mask, Rgb
 from training.generator import dies, handwriting
 from training.generator.chance import Dice, hsv
 from training.generator.lettering import Face, put
-from training.generator.scenes import Sheet, impression
+from training.generator.pressing import Layer, impression
 
 FOLDER = Path(__file__).parent.parent / "samples"
 # These fonts come with matplotlib, so the benchmarks can draw invoices on any machine.
@@ -44,6 +44,7 @@ class Page:
         self.dice, self.mm = Dice(seed), size[0] / width_mm
         self.image = Image.new("RGB", size, "white")
         self.draw = ImageDraw.Draw(self.image)
+        self.layers: list[Layer] = []
 
     def print(
         self, x: float, y: float, text: str, size: float, face: Face = SANS, color: Color = BLACK
@@ -55,7 +56,7 @@ class Page:
     def frame(self, *edges: float, color: Color = BLACK) -> None:
         self.draw.rectangle([edge * self.mm for edge in edges], None, color, max(round(self.mm / 5), 1))
 
-    def stamp(self, sheet: Sheet, x: float, y: float, words: tuple[str, str], color: Color) -> None:
+    def stamp(self, x: float, y: float, words: tuple[str, str], color: Color) -> None:
         face = Image.new("L", (dies.SIZE,) * 2)
         dies.rim(face, dies.rim(face, 0, 11) + 6, 3)
         dies.arc(face, BOLD, words[0], 58, 48, 4.1, 255, 0)
@@ -63,21 +64,27 @@ class Page:
         dies.rim(face, 98, 5)
         put(face, dies.star(170), dies.SIZE / 2, dies.SIZE / 2)
         amount = impression(self.dice, dies.Die(face, "round", 38), self.mm, self.dice.uniform(-25, 25), 0.45)
-        sheet.add("seal", amount, color, x * self.mm, y * self.mm, "round")
+        self.layers.append(Layer("seal", amount, color, (x * self.mm, y * self.mm)))
 
     def write(
-        self, sheet: Sheet, x: float, y: float, strokes: list[handwriting.Stroke], width: float, color: Color
+        self, x: float, y: float, strokes: list[handwriting.Stroke], width: float, color: Color
     ) -> None:
         zoom = self.mm * min((width, 20) / np.ptp(np.vstack(strokes), axis=0))
         cover = handwriting.draw(self.dice, strokes, zoom, 0.45 * self.mm)
-        sheet.add("signature", np.asarray(cover, np.float32) / 225, color, x * self.mm, y * self.mm)
+        self.layers.append(
+            Layer("signature", np.asarray(cover, np.float32) / 225, color, (x * self.mm, y * self.mm))
+        )
 
-    def scan(self, sheet: Sheet, paper: Color) -> tuple[Rgb, Mask]:
-        shape, dice = sheet.mask.shape, self.dice
+    def scan(self, paper: Color) -> tuple[Rgb, Mask]:
+        reflectance, shape, dice = np.asarray(self.image, np.float32) / 255, self.image.size[::-1], self.dice
+        mask = np.zeros(shape, np.uint8)
+        for layer in self.layers:
+            layer.press(reflectance, Box.whole(mask))
+            mask |= layer.cut(layer.ink, Box.whole(mask)) * np.uint8(KINDS[layer.kind])
         light = 0.985 + dice.clouds(shape, 90 * self.mm) * 0.012 + dice.clouds(shape, 0.4 * self.mm) * 0.008
-        pixels = (sheet.reflectance * light[..., None] * np.float32(paper)).clip(0, 255).astype(np.uint8)
+        pixels = (reflectance * light[..., None] * np.float32(paper)).clip(0, 255).astype(np.uint8)
         soft = np.asarray(Image.fromarray(pixels).filter(ImageFilter.GaussianBlur(0.55)))
-        return (soft + dice.normals(*shape, 3) * 1.6).clip(0, 255).astype(np.uint8), sheet.mask
+        return (soft + dice.normals(*shape, 3) * 1.6).clip(0, 255).astype(np.uint8), mask
 
 
 def cheque() -> tuple[Rgb, Mask]:
@@ -98,17 +105,16 @@ def cheque() -> tuple[Rgb, Mask]:
     page.frame(104, 62, 168, 62.1)
     page.print(122, 63, "Authorized signatory", 2.6)
     page.print(34, 71.5, ":000123:  00-00-00  0012345678", 4.2, MONO)
-    sheet = Sheet.printed(page.image)
-    page.stamp(sheet, 112, 50, ("EXAMPLE TRADING LTD", "FINANCE"), RED)
+    page.stamp(112, 50, ("EXAMPLE TRADING LTD", "FINANCE"), RED)
     for *place, text, font, width in (
         (50, 23, "Harbor Supplies", "cursive", 56), (70, 35, "Two thousand and forty", "cursive", 76),
         (149, 23, "2,040.00", "futural", 26),
     ):  # fmt: skip
-        page.write(sheet, *place, handwriting.lettered(page.dice, text, font, 0.15), width, BLUE_PEN)
+        page.write(*place, handwriting.lettered(page.dice, text, font, 0.15), width, BLUE_PEN)
     name = handwriting.lettered(page.dice, "Specimen", "cursive", 0.55)
     name = [stroke @ np.array([[1, -0.1], [-0.35, 1]]) for stroke in name]
-    page.write(sheet, 139, 55, name, 50, BLUE_PEN)
-    return page.scan(sheet, (247, 250, 243))
+    page.write(139, 55, name, 50, BLUE_PEN)
+    return page.scan((247, 250, 243))
 
 
 def invoice(seed: int, size: tuple[int, int], plain: bool = False) -> tuple[Rgb, Mask]:
@@ -128,13 +134,12 @@ def invoice(seed: int, size: tuple[int, int], plain: bool = False) -> tuple[Rgb,
     page.print(20, 194, TERMS, 4, SERIF)
     page.frame(120, 252, 185, 252.1)
     page.print(120, 254, "Accounts office", 3.2)
-    sheet = Sheet.printed(page.image)
     hue = dice.choice([dice.uniform(-15, 12)] * 3 + [dice.uniform(280, 320) if plain else 222] * 2)
     color = hsv(hue, dice.uniform(0.6, 0.95), dice.uniform(0.65, 0.95))
-    page.stamp(sheet, dice.uniform(60, 130), dice.uniform(205, 222), ("ACCOUNTS OFFICE", "PAID"), color)
+    page.stamp(dice.uniform(60, 130), dice.uniform(205, 222), ("ACCOUNTS OFFICE", "PAID"), color)
     pen = hsv(dice.uniform(212, 250), dice.uniform(0.55, 0.9), dice.uniform(0.4, 0.8))
-    page.write(sheet, 152, 244, handwriting.signature(dice, lettering=False), 48, pen)
-    return page.scan(sheet, hsv(dice.uniform(0, 360), dice.uniform(0, 0.06), 0.98))
+    page.write(152, 244, handwriting.signature(dice, lettering=False), 48, pen)
+    return page.scan(hsv(dice.uniform(0, 360), dice.uniform(0, 0.06), 0.98))
 
 
 def twenty_points(rgb: Rgb, mask: Mask) -> dict[str, list[list[int]]]:

@@ -56,7 +56,7 @@ class Search:
 
 def _fingerprint(model: Model) -> object:
     """Return what tells this model from any other. `--resume` keeps only the results of the same one."""
-    return encode_model(model)
+    return model.detector.fingerprint, encode_model(model)
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from sealseg import threads
 from sealseg.batch.limit import time_limit
 from sealseg.batch.tasks import BatchError, Job, Result
-from sealseg.color import table
 from sealseg.io.formats import Page
 
 Item = TypeVar("Item")
@@ -122,7 +122,7 @@ def install(key: str, job: Job) -> None:
     _jobs[key] = job
     # There is a worker for each core, so more threads would only compete.
     threadpool_limits(1)
-    table.THREADS = 1
+    threads.count = 1
     _reuse_memory()
 
 

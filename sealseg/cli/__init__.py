@@ -87,9 +87,14 @@ class _Messages(logging.Handler):
 
 
 def _prepare_process() -> None:
-    # Cores are used page by page. Threads of numpy's BLAS only slow its import and compete with the workers,
-    # which inherit these settings.
-    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    # Cores are used page by page. Threads of BLAS and OpenCV only slow the start and compete with the
+    # workers, which inherit these settings.
+    for variable in (
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "OPENCV_FOR_THREADS_NUM",
+    ):
         os.environ.setdefault(variable, "1")
     warnings.filterwarnings("ignore", module="PIL")  # about odd metadata; what matters raises an error
     log.handlers = [_Messages()]

@@ -15,8 +15,9 @@ from sealseg.io.guard import protect_labels
 from sealseg.io.images import save_picture
 from sealseg.io.outputs import STDIO, make_folder
 from sealseg.pipeline.classifying import classify
-from sealseg.pipeline.evaluating import Score, draw_errors, score
+from sealseg.pipeline.evaluating import Score, draw_errors, score, score_marks
 from sealseg.pipeline.labeled import LabeledPage, image_paths, labeled_pages
+from sealseg.report import DRAWING_NOTE
 from sealseg.types import INKS, Kind
 
 log = logging.getLogger(__name__)
@@ -49,8 +50,9 @@ def evaluate(
 ) -> None:
     """Score a model on labeled pages, and draw its errors.
 
-    Prints precision, recall and F for each class, over the labeled pixels of all pages. With no IMAGE, it
-    takes the labeled images in the current folder. With --json, a picture is drawn only for -o.
+    Prints precision, recall and F for each class, over the labeled pixels of all pages, and over the
+    marks where the labels are boxes. With no IMAGE, it takes the labeled images in the current folder.
+    With --json, a picture is drawn only for -o.
     """
     check_labels(images, labels)
     check_stdout({"-o": output}, {"--json": as_json})
@@ -59,24 +61,29 @@ def evaluate(
     is_file = output is not None and (output == STDIO or Path(output).suffix.lower() in FORMATS)
     if output and not is_file:
         make_folder(Path(output))
-    totals = dict.fromkeys(INKS, Score())
+    totals, mark_totals = dict.fromkeys(INKS, Score()), dict[Kind, Score]()
     for page in labeled_pages(paths, labels, pages):
         if is_file and (len(paths) > 1 or written):
             raise click.UsageError(f"-o {output} holds one page. Name a folder, or choose one page.")
-        mask = classify(page.survey, model, color_only=color_only).mask
-        scores = score(mask, page.labels)
-        totals = {kind: totals[kind] + scores[kind] for kind in INKS}
+        found = classify(page.survey, model, color_only=color_only)
+        scores, boxed = score(found.mask, page.labels.mask), page.labels.areas or page.labels.complete
+        marks = score_marks(found.marks, page.labels) if boxed else {}
+        totals = {kind: total + scores[kind] for kind, total in totals.items()}
+        mark_totals |= {kind: mark_totals.get(kind, Score()) + one for kind, one in marks.items()}
         if output or not as_json:
             target = str(output) if is_file else _name(page, output, written)
             protect_labels(target, [*paths, page.label_file or page.name])
-            save_picture(target, draw_errors(page.rgb, mask, page.labels), page.dpi, source=page.name)
+            errors = draw_errors(page.rgb, found.mask, page.labels.mask)
+            save_picture(target, errors, page.dpi, note=DRAWING_NOTE, source=page.name)
             log.info("Wrote %s%s", target, "" if written else f" ({LEGEND})")
             written.add(target)
         if as_json:
-            figures = {kind: asdict(one) | _figures(one) for kind, one in scores.items()}
+            figures = _fields(scores) | ({"marks": _fields(marks)} if marks else {})
             click.echo(json.dumps({"file": page.name, "page": page.number, "model": model_name} | figures))
     if not as_json:
-        click.echo(_table(totals), err=output == STDIO)
+        click.echo(_table("class", totals), err=output == STDIO)
+        if mark_totals := {kind: total for kind, total in mark_totals.items() if total.labeled}:
+            click.echo(f"\n{_table('marks', mark_totals)}", err=output == STDIO)
 
 
 def _name(page: LabeledPage, folder: str | None, taken: set[str]) -> str:
@@ -92,9 +99,13 @@ def _figures(one: Score) -> dict[str, float | None]:
     return {"precision": one.precision, "recall": one.recall, "f": one.f}
 
 
-def _table(totals: dict[Kind, Score]) -> str:
-    lines = [["class", "precision", "recall", "F", "labeled", "found"]]
+def _fields(scores: dict[Kind, Score]) -> dict[str, object]:
+    return {kind: asdict(one) | _figures(one) for kind, one in scores.items()}
+
+
+def _table(title: str, totals: dict[Kind, Score]) -> str:
+    lines = [[title, "precision", "recall", "F", "labeled", "found"]]
     for kind, total in totals.items():
         figures = ["-" if figure is None else f"{figure:.3f}" for figure in _figures(total).values()]
         lines.append([kind, *figures, str(total.labeled), str(total.found)])
-    return "\n".join(f"{name:<9}" + "".join(f"{cell:>11}" for cell in cells) for name, *cells in lines)
+    return "\n".join(f"{name:<11}" + "".join(f"{cell:>11}" for cell in cells) for name, *cells in lines)

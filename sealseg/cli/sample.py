@@ -9,7 +9,8 @@ import numpy as np
 from sealseg.cli.options import PATH, check_stdout, pages_option
 from sealseg.cli.training_options import check_labels, images_argument, labels_option, rgb_option
 from sealseg.color.samples import Places, Samples, scattered
-from sealseg.io.formats import PageChoice, bands
+from sealseg.imaging.pixels import bands
+from sealseg.io.formats import PageChoice
 from sealseg.io.guard import protect_labels
 from sealseg.io.outputs import STDIO
 from sealseg.io.samples import header, rows
@@ -58,7 +59,7 @@ def sample(
         files += [page.name, page.label_file or page.name]
         places = page.chosen(count or SAMPLES_PER_PAGE)
         if not len(places):
-            places = scattered(page.labels.size, count or SAMPLES_PER_PAGE)
+            places = scattered(page.labels.mask.size, count or SAMPLES_PER_PAGE)
         if plot:
             drawn.append(page.samples(places).raw(rgb or "RGB"))
         if plot == STDIO:
@@ -81,7 +82,7 @@ def sample(
 
 
 def _all_places(page: LabeledPage) -> Iterator[Places]:
-    height, width = page.labels.shape
+    height, width = page.rgb.shape[:2]
     return (np.arange(band.start * width, band.stop * width) for band in bands(width, height))
 
 

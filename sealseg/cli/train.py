@@ -50,6 +50,8 @@ def train(
     else:
         examples = Examples.of(labeled_pages(images, labels, pages))
     protect_labels(output, [*images, *examples.files])
+    for doubt in examples.doubts(settings):
+        log.warning("%s", doubt)
     model = examples.fit(settings)
     save_model(model, output)
     for svm in examples.summarize(model):

@@ -44,7 +44,7 @@ class Inks:
     def of(cls, rgb: Rgb, q: float = Q, p: float = P) -> "Inks":
         scale = -(-max(rgb.shape[:2]) // LONGEST_SIDE_PX)
         picture = np.asarray(Image.fromarray(rgb).reduce(scale))
-        paper = Paper.of(rgb).under(Box.whole(rgb), (picture.shape[1], picture.shape[0]))
+        paper = Paper.of(picture).under(Box.whole(picture))
         inked = np.nonzero(is_ink(picture, paper))
         colors = picture[inked]
         cells, density = _hues(colors, paper[inked])

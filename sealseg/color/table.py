@@ -1,12 +1,12 @@
 """A verdict for each of the 16.7 million colors, worked out when a page first shows the color."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sealseg import threads
 from sealseg.color.features import Balance
 from sealseg.color.samples import Colors, Places
 from sealseg.types import Mask, Rgb
@@ -16,7 +16,6 @@ Codes = NDArray[np.int64]  # R + 256 G + 65536 B
 UNKNOWN = 255
 BAND = 1 << 17  # pixels looked up at a time: few enough to stay in the cache, enough to spare the GIL
 BACKLOG = 1 << 15  # unknown pixels that wait for one call of the SVMs, whose fixed cost is then small
-THREADS = min(os.cpu_count() or 1, 4)  # numpy's loops release the GIL; more would only wait for memory
 BANDS_PER_THREAD = 8  # fewer do not pay for starting one
 
 
@@ -38,8 +37,8 @@ class ColorTable:
         tops = range(0, height, rows)
         balance = None if paper is None else Balance(np.tile(paper, width))
         queue = iter(tops)  # each thread takes the next band, so none idles while another is in dense ink
-        helpers = min(THREADS, len(tops) // BANDS_PER_THREAD) - 1
-        with ThreadPoolExecutor(THREADS) as pool:
+        helpers = min(threads.count, len(tops) // BANDS_PER_THREAD) - 1
+        with ThreadPoolExecutor(threads.count) as pool:
             jobs = [pool.submit(self._work, rgb, mask, queue, rows, balance) for _ in range(helpers)]
             self._work(rgb, mask, queue, rows, balance)
             for job in jobs:

@@ -1,6 +1,4 @@
-"""From a page to its marks, in five stages: spotting, tracing, judging, lessons and assembling."""
+"""From a page to its marks: the locator proposes boxes, SVMs score them, and the tracer follows their ink.
 
-from sealseg.detect.lessons import Lesson, learn
-from sealseg.detect.survey import Survey
-
-__all__ = ["Lesson", "Survey", "learn"]
+Start at `detector.py`. `teaching.py` and `recall.py` add what a user's labels say.
+"""

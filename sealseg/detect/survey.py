@@ -1,37 +1,42 @@
-"""A page, with all that can be worked out about it before a model is chosen."""
+"""A page, with all that has been worked out about it so far."""
 
+import zlib
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any, TypeVar
 
-from PIL import Image
-
-from sealseg.detect.finder import builtin_finder
-from sealseg.detect.network import Network
-from sealseg.detect.spotting import find_places, glance_zoom
-from sealseg.detect.tracing import Candidate, trace
-from sealseg.detect.views import reduced
+from sealseg.detect.locator import coarse_zoom
+from sealseg.imaging.filters import resize
 from sealseg.imaging.paper import Paper
 from sealseg.types import Box, Rgb
+
+Result = TypeVar("Result")
 
 
 class Survey:
     """Each part is worked out on first use and kept, so trying another model on the page is quick."""
 
     def __init__(self, rgb: Rgb) -> None:
-        self.rgb = rgb
+        self.rgb, self.zoom = rgb, coarse_zoom(Box.whole(rgb))
+        self._kept: dict[Hashable, Any] = {}
 
     @cached_property
     def paper(self) -> Paper:
         return Paper.of(self.rgb)
 
     @cached_property
-    def picture(self) -> Image.Image:
-        """The page at about a megapixel."""
-        return reduced(self.rgb, glance_zoom(Box.whole(self.rgb)))
+    def coarse(self) -> Rgb:
+        """The page at `zoom`: about a megapixel."""
+        return resize(self.rgb, self.zoom)
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
-        return self.candidates_of(builtin_finder().network)
+    def checksum(self) -> int:
+        return zlib.crc32(self.coarse.data)
 
-    def candidates_of(self, network: Network) -> list[Candidate]:
-        places = find_places(self.picture, self.paper, network)
-        return [candidate for place in places for candidate in trace(self.rgb, self.paper, network, place)]
+    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
+        """Return `work(self, *arguments)`, which is called only the first time."""
+        key = (work, *arguments)
+        if key not in self._kept:
+            self._kept[key] = work(self, *arguments)
+        result: Result = self._kept[key]
+        return result

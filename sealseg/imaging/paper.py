@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from PIL import Image
 
 from sealseg.types import Box, Floats, Rgb
 
@@ -25,8 +24,7 @@ class Paper:
     def of(cls, rgb: Rgb, cells: int = CELLS) -> "Paper":
         samples = _sample_cells(rgb, cells)
         # A closing fills dark islands, and unlike a blur it leaves a shadow's edge where it is.
-        lightest = _neighborhoods(samples).max(axis=(3, 4))
-        grid = _neighborhoods(lightest).min(axis=(3, 4))
+        grid = cv2.morphologyEx(samples, cv2.MORPH_CLOSE, np.ones((5, 5)))
         return cls(samples, np.maximum(grid, 1), (rgb.shape[1], rgb.shape[0]))
 
     @cached_property
@@ -35,12 +33,18 @@ class Paper:
         cells = np.sort(self.grid.reshape(-1, 3), axis=0)
         return np.asarray(cells[len(cells) // 2])
 
-    def under(self, box: Box, size: tuple[int, int] | None = None) -> Rgb:
-        """Return the paper under a box of the page, pixel for pixel or resampled to `size`."""
+    def under(self, box: Box) -> Rgb:
+        """Return the paper under each pixel of a box of the page."""
+        grid = self.grid.round().astype(np.uint8)
+        if box == (0, 0, *self.size):
+            return np.asarray(cv2.resize(grid, self.size))
         across, down = self.grid.shape[1] / self.size[0], self.grid.shape[0] / self.size[1]
-        cells = (box.x0 * across, box.y0 * down, box.x1 * across, box.y1 * down)
-        grid = Image.fromarray(self.grid.round().astype(np.uint8))
-        return np.asarray(grid.resize(size or (box.width, box.height), Image.Resampling.BILINEAR, cells))
+        to_cells = np.array(
+            [[across, 0, (box.x0 + 0.5) * across - 0.5], [0, down, (box.y0 + 0.5) * down - 0.5]]
+        )
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        size = (box.width, box.height)
+        return np.asarray(cv2.warpAffine(grid, to_cells, size, None, flags, cv2.BORDER_REPLICATE))
 
 
 def _sample_cells(rgb: Rgb, count: int) -> Floats:
@@ -56,7 +60,3 @@ def _sample_cells(rgb: Rgb, count: int) -> Floats:
     # Ink darkens up to two thirds of a cell, and the very brightest pixels are noise.
     bright = by_light[..., int(0.7 * PROBES**2) : int(0.9 * PROBES**2), None]
     return np.asarray(np.take_along_axis(cells, bright, axis=2).mean(axis=2), np.float32)
-
-
-def _neighborhoods(grid: Floats) -> Floats:
-    return sliding_window_view(np.pad(grid, ((2, 2), (2, 2), (0, 0)), "edge"), (5, 5), axis=(0, 1))

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 import numpy as np
 
 from sealseg.errors import InputError
-from sealseg.io.formats import Page, bands, format_of_content
+from sealseg.imaging.pixels import bands
+from sealseg.io.formats import Page, format_of_content
 from sealseg.types import Rgb
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """What readers and writers of pages agree on: the page, the file formats and the limits."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -12,7 +11,6 @@ from sealseg.types import Rgb
 MAX_PIXELS = 300_000_000  # A3 at 1200 dpi has 278 million
 MAX_PAGES = 10_000
 INCHES_PER_METER = 39.3701
-BAND_PIXELS = 100_000  # a band of rows this large stays in the processor's cache between passes
 
 # The first extension of a format is the one that sealseg gives it.
 FORMATS = {
@@ -119,9 +117,3 @@ def check_size(width: int, height: int) -> None:
 
 def no_such_page(name: str, number: int, count: int) -> InputError:
     return InputError(f"{name}: there is no page {number}. The last one is page {count}.")
-
-
-def bands(width: int, height: int) -> Iterator[slice]:
-    """Cut a page's rows into bands, so that no conversion needs a second copy of the page."""
-    rows = max(BAND_PIXELS // width, 1)
-    return (slice(top, min(top + rows, height)) for top in range(0, height, rows))

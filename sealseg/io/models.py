@@ -2,6 +2,8 @@
 
 import json
 import re
+import zlib
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,15 +12,20 @@ import numpy as np
 
 from sealseg.color.features import RELATIVE, Features
 from sealseg.color.samples import CLASSES, Samples
-from sealseg.detect import Lesson
+from sealseg.detect.detector import Detector
+from sealseg.detect.network import Network
+from sealseg.detect.scorer import Scorer
+from sealseg.detect.teaching import taught
 from sealseg.errors import InputError, SealsegError
+from sealseg.io.exemplars import decode_exemplar, encode_exemplar, exemplars_of_lesson
 from sealseg.io.outputs import write_output
 from sealseg.io.small import name_of, parse_json, read_small, shown
 from sealseg.model import Model
 from sealseg.svm import DataDescription, Multiclass
 
-FORMAT = 1
-BUILTIN = Path(__file__).parent.parent / "builtin" / "model.json"
+FORMAT = 2
+BUILTIN = Path(__file__).parent.parent / "builtin"
+DETECTOR_FILES = ("orienter.onnx", "locator.onnx", "tracer.onnx", "scorer.json")  # written by training/
 CLASS_NAMES = {ink.name.lower(): ink for ink in CLASSES}
 FIX = "Make one with `sealseg train`."
 
@@ -41,18 +48,30 @@ def save_model(model: Model, target: str | Path) -> None:
 
 @cache
 def _builtin() -> Model:
-    return load_model(BUILTIN)
+    return load_model(BUILTIN / "model.json")
+
+
+@cache
+def load_detector() -> Detector:
+    """Return the built-in detector, which every model's own starts from."""
+    *networks, scorer = files = [(BUILTIN / name).read_bytes() for name in DETECTOR_FILES]
+    fingerprint = "".join(f"{zlib.crc32(file):08x}" for file in files)
+    orienter, locator, tracer = map(Network, networks)
+    return Detector(orienter, locator, tracer, Scorer.from_json(json.loads(scorer)), fingerprint)
 
 
 def encode_model(model: Model) -> bytes:
-    samples = model.samples
+    samples, detector = model.samples, model.detector
     rows = samples.colors if samples.paper is None else np.hstack([samples.colors, samples.paper])
     document = {
         "format": FORMAT,
         "features": model.features.names,
         "classifier": model.classifier.to_json() | {"classes": [ink.name.lower() for ink in model.classes]},
         "description": model.description and model.description.to_json(),
-        "lessons": [lesson.to_json() for lesson in model.lessons],
+        "exemplars": [encode_exemplar(exemplar) for exemplar in detector.exemplars],
+        "scorer": {"detector": detector.fingerprint, **detector.scorer.to_json()}
+        if detector.exemplars
+        else None,
         "samples": {name: rows[samples.classes == ink].tolist() for name, ink in CLASS_NAMES.items()},
     }
     text = json.dumps(document, indent=2)
@@ -86,14 +105,27 @@ def _build(document: dict[str, Any]) -> Model:
         features,
         Multiclass.from_json(document["classifier"] | {"classes": classes}),
         _samples(document["samples"], features),
+        _detector(document),
         None if description is None else DataDescription.from_json(description),
-        tuple(map(Lesson.from_json, document["lessons"])),
     )
     # Parts that do not fit together must fail now, and not in the middle of a batch.
     corners = np.array([[0, 0, 0], [255, 0, 0], [0, 0, 255], [255, 255, 255]], np.uint8)
     model.evaluate(corners)
     model.warning(corners[None])
     return model
+
+
+def _detector(document: dict[str, Any]) -> Detector:
+    builtin = load_detector()
+    if document["format"] == 1:
+        exemplars = tuple(each for lesson in document["lessons"] for each in exemplars_of_lesson(lesson))
+        return replace(builtin, exemplars=exemplars)
+    exemplars, scorer = tuple(map(decode_exemplar, document["exemplars"])), document["scorer"]
+    if not exemplars:
+        return builtin
+    if scorer["detector"] != builtin.fingerprint:  # its SVMs are of another locator's features
+        return taught(builtin, exemplars)
+    return replace(builtin, scorer=Scorer.from_json(scorer), exemplars=exemplars)
 
 
 def _samples(by_name: dict[str, Any], features: Features) -> Samples:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from sealseg.color.samples import choose
-from sealseg.detect import Survey
+from sealseg.detect.survey import Survey
 from sealseg.errors import InputError, OutputError
 from sealseg.io.labels import TOO_LARGE, find_labels, parse_labels, points_path, read_labels
-from sealseg.io.labels.points import Points, encode_points, paint_points, parse_points
+from sealseg.io.labels.points import Points, encode_points, labels_of, parse_points
 from sealseg.io.outputs import write_output
 from sealseg.io.small import read_small
-from sealseg.types import Ink, Mask
+from sealseg.types import Label, Labels
 
 IMPORTED = 400  # points that stand for a mask or a labelme drawing
 
@@ -58,11 +58,11 @@ class LabelFile:
             self._import(source, survey)
         self.points |= unsaved
 
-    def labels(self, survey: Survey) -> Mask:
+    def labels(self, survey: Survey) -> Labels:
         """Return the labels as `sealseg train` reads them."""
         if self._foreign and (source := self.source()):
             return read_labels(source, survey.rgb)
-        return paint_points(self.points, np.full(survey.rgb.shape[:2], Ink.UNLABELED, np.uint8))
+        return labels_of(self.points, survey.rgb.shape[:2], knows_handwriting=False)
 
     def change(self, points: Points) -> None:
         if self.locked:
@@ -97,13 +97,13 @@ class LabelFile:
             "Rename it to label this page here." if self.locked else f"Changes are saved as {self.path.name}."
         )
         try:
-            labels = read_labels(source, survey.rgb)
+            labels = read_labels(source, survey.rgb).mask
         except InputError as error:
             self.note = f"{error} The file stays as it is. {then}"
             return
         rows, columns = np.divmod(choose(survey.rgb, labels, survey.paper.color, IMPORTED), labels.shape[1])
         places = zip(columns.tolist(), rows.tolist(), strict=True)
-        self.points = dict(zip(places, map(Ink, labels[rows, columns].tolist()), strict=True))
+        self.points = dict(zip(places, map(Label, labels[rows, columns].tolist()), strict=True))
         self.note, self._foreign = f"These points come from {source.name}, which stays as it is. {then}", True
 
     def _stamp(self) -> object:

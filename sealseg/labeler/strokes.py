@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 
 from sealseg.color.areas import marks_own
 from sealseg.color.samples import choose
-from sealseg.detect import Survey
+from sealseg.detect.survey import Survey
 from sealseg.errors import InputError
 from sealseg.io.labels.points import Points, class_named, coordinates
-from sealseg.types import Bits, Box, Ink
+from sealseg.types import Bits, Box, Ink, Label
 
 MAX_RADIUS = 1000
 FEWEST, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only repeat each other
@@ -23,7 +23,7 @@ FEWEST, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only 
 class Stroke:
     """A path in page pixels. One of a single point is a click, which labels exactly that pixel."""
 
-    ink: Ink  # UNLABELED erases
+    label: Label | None  # None erases
     path: list[tuple[int, int]]
     radius: int
 
@@ -31,35 +31,37 @@ class Stroke:
     def from_json(cls, data: Any) -> "Stroke":
         match data:
             case {"tool": tool, "path": [_, *_] as path, "radius": int(radius)} if 0 < radius <= MAX_RADIUS:
-                ink = Ink.UNLABELED if tool == "erase" else class_named(tool)
-                return cls(ink, [(floor(x), floor(y)) for x, y in map(coordinates, path)], radius)
+                label = None if tool == "erase" else class_named(tool)
+                return cls(label, [(floor(x), floor(y)) for x, y in map(coordinates, path)], radius)
         raise InputError("A stroke needs a tool, a path and a radius.")
 
     def applied(self, points: Points, survey: Survey) -> Points:
         """Return the points as they are after this stroke."""
         xs, ys = zip(*self.path, strict=True)
         reach = Box(min(xs), min(ys), max(xs) + 1, max(ys) + 1)
-        is_click = len(self.path) == 1 and self.ink != Ink.UNLABELED
+        is_click = len(self.path) == 1 and self.label is not None
         box = reach.grown(0 if is_click else self.radius) & Box.whole(survey.rgb)
         if not box.area:
             return points
-        if is_click:
-            return points | {self.path[0]: self.ink}
+        if is_click and self.label is not None:
+            return points | {self.path[0]: self.label}
         crop, paper, meant = survey.rgb[box.slices], survey.paper.color, self._covered(box)
-        if self.ink in (Ink.SEAL, Ink.SIGNATURE):
-            meant = marks_own(self.ink, survey.rgb, survey.paper, box, meant, self.path)
+        if self.label:
+            meant = marks_own(self.label.ink, survey.rgb, survey.paper, box, meant, self.path)
         kept = {
             (x, y): ink
             for (x, y), ink in points.items()
-            if ink == self.ink
+            if ink == self.label
             or not (box.x0 <= x < box.x1 and box.y0 <= y < box.y1 and meant[y - box.y0, x - box.x0])
         }
+        if self.label is None:
+            return kept
         length = sum(dist(*ends) for ends in pairwise(self.path))
         count = min(FEWEST + int(length / self.radius), MOST)
-        labels = np.where(meant, np.uint8(self.ink), np.uint8(Ink.UNLABELED))
+        labels = np.where(meant, np.uint8(self.label.ink), np.uint8(Ink.UNLABELED))
         rows, columns = np.divmod(choose(crop, labels, paper, count), box.width)
         added = zip((columns + box.x0).tolist(), (rows + box.y0).tolist(), strict=True)
-        return kept | dict.fromkeys(added, self.ink)
+        return kept | dict.fromkeys(added, self.label)
 
     def _covered(self, box: Box) -> Bits:
         canvas = Image.new("1", (box.width, box.height))

@@ -7,10 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from sealseg.color.cascade import Settings, Summary
-from sealseg.detect import Survey
+from sealseg.detect.survey import Survey
+from sealseg.detect.teaching import taught
 from sealseg.errors import InputError, OutputError, TrainingError
 from sealseg.io.guard import protect_labels
-from sealseg.io.models import save_model
+from sealseg.io.models import load_detector, save_model
 from sealseg.io.pages import count_pages, read_page
 from sealseg.labeler.labelfile import LabelFile
 from sealseg.model import Model
@@ -109,7 +110,10 @@ class Workspace:
             model = examples.fit(self.settings, described=False)
         except TrainingError as error:
             # The very first correction should show, although one class trains no colors.
-            model = replace(self.start, lessons=self.start.lessons + examples.lessons)
+            model = replace(
+                self.start,
+                detector=taught(load_detector(), self.start.detector.exemplars + examples.exemplars),
+            )
             return Trained(model, lack=str(error)[:1].upper() + str(error)[1:])
         return Trained(model, examples.summarize(model))
 

@@ -1,62 +1,72 @@
-"""Find the seals and the handwriting on a page."""
+"""Find the seals, signatures and other handwriting on a page."""
 
-from dataclasses import replace
+import io
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
+from PIL import Image
 
-from sealseg.detect import Survey
-from sealseg.detect.assembling import cut, joined, mask_of
-from sealseg.detect.finder import builtin_finder
-from sealseg.detect.grouping import ColorMarks, ink_sample
-from sealseg.detect.judging import evidence
-from sealseg.detect.lessons import corrected
+from sealseg import threads
+from sealseg.detect.blobs import ColorMarks
+from sealseg.detect.instances import cut, mask_of
+from sealseg.detect.survey import Survey
 from sealseg.imaging.filters import within
-from sealseg.io.models import load_model
-from sealseg.model import Model, as_rgb
-from sealseg.pipeline.regions import Region
-from sealseg.types import INKS, Box, Mark, Rgb, Segmentation
+from sealseg.imaging.pixels import PageLike, as_rgb
+from sealseg.pipeline.arguments import ModelLike, as_model
+from sealseg.pipeline.regions import Region, RegionLike
+from sealseg.report.lines import to_json
+from sealseg.report.overlay import overlay
+from sealseg.types import Rgb, Segmentation
+
+NOTEBOOK_SIDE = 1200  # pixels
 
 
+@dataclass(frozen=True)
+class Findings(Segmentation):
+    """A segmentation that knows its page, and shows itself in a notebook."""
+
+    rgb: Rgb = field(repr=False, compare=False, kw_only=True)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return `size`, `turned` and `marks`, as `--json` reports them."""
+        return to_json(self)
+
+    def overlay(self) -> Rgb:
+        """Return a copy of the page with seals in orange, pens in blue and their crossings in purple."""
+        return overlay(self.rgb, self.mask)
+
+    def _repr_png_(self) -> bytes:
+        picture = Image.fromarray(self.overlay())
+        picture.thumbnail((NOTEBOOK_SIDE, NOTEBOOK_SIDE))
+        picture.save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
+
+
+@threads.limited()
 def classify(
-    page: Rgb | Survey,
-    model: Model | None = None,
+    page: PageLike | Survey,
+    model: ModelLike = None,
     *,
     color_only: bool = False,
-    region: Region | tuple[int, int, int, int] | None = None,
-) -> Segmentation:
-    """Return the mask and the marks of an H x W x 3 uint8 page, the topmost mark first.
+    region: RegionLike | None = None,
+) -> Findings:
+    """Return a page's mask, its marks, the topmost first, and how it is turned.
 
     `model` defaults to the built-in one. `color_only` gives the color cascade's verdict and no more.
-    Nothing is reported outside `region`, which is x0, y0, x1, y1 in pixels, or a `Region`.
+    Nothing is reported outside `region`: x0, y0, x1, y1 in pixels, or text such as "55%,45%,100%,100%".
+
+        found = classify(Image.open("cheque.bmp"))
+        signed = any(mark.kind == "signature" for mark in found.marks)
     """
-    survey = page if isinstance(page, Survey) else Survey(as_rgb(page))
-    model = model or load_model("builtin")
+    survey, model = page if isinstance(page, Survey) else Survey(as_rgb(page)), as_model(model)
+    rgb, wanted = survey.rgb, None if region is None else Region.of(region)
+    turned, marks = (0, []) if color_only else model.detector.detect(survey)
+    area = wanted.box((rgb.shape[1], rgb.shape[0]), turned) if wanted else None
     if color_only:
-        mask = model.classify_colors(survey.rgb, None if model.features.rgb else survey.paper)
-        if region:
-            mask *= within(_box_of(region, survey.rgb, turned=0), mask.shape)
-        return Segmentation(mask, ColorMarks(survey.rgb, mask))
-
-    judges = builtin_finder().judges
-    scored = [
-        replace(each.mark, score=judges[each.mark.kind](evidence(each, agreement(each.mark, survey, model))))
-        for each in survey.candidates
-    ]
-    marks = joined(survey.rgb, corrected(scored, survey, model.lessons))
-    if region:
-        marks = list(cut(survey.rgb, marks, _box_of(region, survey.rgb, turned=0)))
-    return Segmentation(mask_of(marks, survey.rgb.shape[:2]), marks)
-
-
-def _box_of(region: Region | tuple[int, int, int, int], rgb: Rgb, turned: int) -> Box:
-    return region.box((rgb.shape[1], rgb.shape[0]), turned) if isinstance(region, Region) else Box(*region)
-
-
-def agreement(mark: Mark, survey: Survey, model: Model) -> float:
-    """Return the share of a mark's pixels that the color cascade takes for its kind of ink.
-
-    A user's cascade can add to the built-in one's share, so teaching one ink never hides the others.
-    """
-    colors = ink_sample(survey.rgb[mark.box.slices], mark.ink)[None]
-    verdicts = (each.classify_colors(colors, survey.paper) for each in {model, load_model("builtin")})
-    return max(float(np.mean(verdict == INKS[mark.kind])) for verdict in verdicts)
+        mask = model.classify_colors(rgb, None if model.features.rgb else survey.paper)
+        if area:
+            mask *= within(area, mask.shape)
+        return Findings(mask, ColorMarks(rgb, mask), region=area, rgb=rgb)
+    if area:
+        marks = list(cut(marks, area))
+    return Findings(mask_of(marks, rgb.shape[:2]), marks, turned, area, rgb=rgb)

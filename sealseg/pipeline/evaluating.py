@@ -1,21 +1,24 @@
-"""How well a model does on labeled pages. Only labeled pixels count."""
+"""How well a model does on labeled pages: by their labeled pixels, and by their marks' boxes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from sealseg.io.formats import bands
-from sealseg.types import INKS, Box, Ink, Kind, Mask, Rgb
+from sealseg.imaging.pixels import bands
+from sealseg.types import INKS, Box, Ink, Kind, Labels, Mark, Mask, Rgb
 
 RIGHT, MISSED, FALSE, SWAPPED = range(1, 5)
 # From Okabe and Ito's palette for color-blind readers: green, blue, vermilion and pink.
 OUTCOME_COLORS = np.array([(0, 0, 0), (0, 158, 115), (0, 70, 178), (213, 94, 0), (204, 121, 167)], np.uint8)
+# The IoU from which a box is right. A pen's tails make its box a matter of taste.
+MATCHING: dict[Kind, float] = {"seal": 0.5, "signature": 0.3, "handwriting": 0.3}
 FEW_POINTS = 2000  # up to so many labeled pixels are drawn as squares, for single pixels cannot be seen
 
 
 @dataclass(frozen=True)
 class Score:
-    """Counts of one class's pixels. Scores add up over pages."""
+    """Counts of one class's pixels or marks. Scores add up over pages."""
 
     right: int = 0
     found: int = 0
@@ -46,6 +49,28 @@ def score(mask: Mask, labels: Mask) -> dict[Kind, Score]:
         for kind, ink in INKS.items():
             counts = (int(np.count_nonzero(inks & ink.value)) for inks in (found & true, found, true))
             scores[kind] += Score(*counts)
+    return scores
+
+
+def score_marks(marks: Sequence[Mark], labels: Labels) -> dict[Kind, Score]:
+    """Return how the marks found compare with the labeled areas, matched one to one, best overlap first."""
+    scores = {}
+    for kind, least in MATCHING.items():
+        found = [mark.box for mark in marks if mark.kind == kind]
+        true = [box for own, box in labels.areas if own == kind]
+        matches: dict[int, int] = {}
+        pairs = ((box.iou(other), i, j) for i, box in enumerate(found) for j, other in enumerate(true))
+        for iou, i, j in sorted(pairs, reverse=True):
+            if iou >= least and i not in matches and j not in matches.values():
+                matches[i] = j
+        # Where only some of the page is labeled, a mark is false only on an area of another class.
+        judged = [
+            i in matches
+            or labels.complete
+            or any(2 * (box & area).area > box.area for _, area in labels.areas)
+            for i, box in enumerate(found)
+        ]
+        scores[kind] = Score(len(matches), sum(judged), len(true))
     return scores
 
 

@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw, ImageFont
 from sealseg.color.clusters import PAPER, Inks, P, Q
 from sealseg.color.samples import scattered
 from sealseg.errors import InputError
+from sealseg.imaging.pixels import as_rgb
 from sealseg.io.labels.points import Points
-from sealseg.model import as_rgb
-from sealseg.types import Ink, Rgb
+from sealseg.types import Ink, Label, Rgb
 
 POINTS_PER_INK = 40
 CAPTION_PX, GAP_PX, COLUMNS = 44, 8, 3
@@ -53,5 +53,5 @@ def points_of(rgb: Rgb, inks: Inks, names: Mapping[int, Ink]) -> Points:
         places = inks.sure_places(rgb, index)
         for place in places[scattered(len(places), POINTS_PER_INK)].tolist():
             y, x = divmod(place, rgb.shape[1])
-            points[x, y] = names.get(index + 1, Ink.BACKGROUND)
+            points[x, y] = Label(names.get(index + 1, Ink.BACKGROUND))
     return points

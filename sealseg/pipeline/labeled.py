@@ -9,18 +9,20 @@ from typing import Any
 import numpy as np
 
 from sealseg.color.samples import Places, Samples, choose
-from sealseg.detect import Survey
+from sealseg.detect.survey import Survey
 from sealseg.errors import InputError
+from sealseg.imaging.pixels import PageLike, as_rgb
 from sealseg.io.formats import Dpi, PageChoice
 from sealseg.io.labels import find_labels, labeled_images, points_path, read_labels
-from sealseg.io.labels.points import mask_of_points
+from sealseg.io.labels.coco import Coco, read_coco
+from sealseg.io.labels.labelme import draw_shapes
+from sealseg.io.labels.points import read_points
 from sealseg.io.outputs import STDIO
 from sealseg.io.pages import open_pages
-from sealseg.model import as_rgb
-from sealseg.types import Ink, Mask, Rgb
+from sealseg.types import Ink, Labels, Mask, Rgb
 
 File = str | os.PathLike[str]
-Labels = File | Mask | Mapping[str, Any]  # a label file, a mask of Ink values, or points by class
+LabelSource = File | Mask | Mapping[str, Any]  # a label file, a mask of Ink values, or points by class
 
 SAMPLES_PER_PAGE = 6000  # more hardly move a boundary in three dimensions
 ALL_PAGES = PageChoice()
@@ -29,7 +31,7 @@ ALL_PAGES = PageChoice()
 @dataclass(frozen=True)
 class LabeledPage:
     survey: Survey
-    labels: Mask
+    labels: Labels
     name: str = ""  # of its file
     number: int = 1
     count: int = 1
@@ -37,35 +39,38 @@ class LabeledPage:
     dpi: Dpi | None = None
 
     @classmethod
-    def of(cls, page: Rgb, labels: Labels) -> "LabeledPage":
+    def of(cls, page: PageLike, labels: LabelSource) -> "LabeledPage":
         rgb = as_rgb(page)
-        return cls(Survey(rgb), _as_mask(labels, rgb))
+        return cls(Survey(rgb), _as_labels(labels, rgb))
 
     @property
     def rgb(self) -> Rgb:
         return self.survey.rgb
 
     def chosen(self, limit: int = SAMPLES_PER_PAGE) -> Places:
-        return choose(self.rgb, self.labels, self.survey.paper.color, limit)
+        return choose(self.rgb, self.labels.mask, self.survey.paper.color, limit)
 
     def samples(self, places: Places | None = None) -> Samples:
         """Return the samples at some places, by default those that training takes."""
         places = self.chosen() if places is None else places
-        return Samples.at(places, self.rgb, self.labels, self.survey.paper.color)
+        return Samples.at(places, self.rgb, self.labels.mask, self.survey.paper.color)
 
 
 def labeled_pages(
     images: Sequence[File] = (),
-    labels: Labels | None = None,
+    labels: LabelSource | None = None,
     pages: PageChoice = ALL_PAGES,
     *,
     required: bool = True,
 ) -> Iterator[LabeledPage]:
-    """Yield the pages that have labels, one at a time. A folder stands for its labeled images.
+    """Yield the pages that have labels, one at a time. A folder or a COCO file stands for its labeled images.
 
     With no images, that is the current folder. Labels come from `labels`, which is for one page, or else
     from the file beside the image. Unless they are `required`, a file without any gives all its pages.
     """
+    if isinstance(labels, str | os.PathLike) and (coco := read_coco(labels)):
+        yield from _coco_pages(coco, pages, images)
+        return
     paths = image_paths(images)
     if labels is not None and len(paths) > 1:
         raise InputError(
@@ -73,6 +78,9 @@ def labeled_pages(
             "Name one image, or put each one's labels beside it."
         )
     for path in paths:
+        if coco := read_coco(path):
+            yield from _coco_pages(coco, pages)
+            continue
         with open_pages(path) as file:
             numbers = pages.numbers(file.count, file.name)
             if labels is not None and len(numbers) > 1:
@@ -90,8 +98,10 @@ def labeled_pages(
             for number in labeled or numbers:
                 page, source = file.page(number), found[number]
                 label_file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-                mask = _as_mask({} if source is None else source, page.rgb)
-                yield LabeledPage(Survey(page.rgb), mask, file.name, number, file.count, label_file, page.dpi)
+                given = _as_labels({} if source is None else source, page.rgb)
+                yield LabeledPage(
+                    Survey(page.rgb), given, file.name, number, file.count, label_file, page.dpi
+                )
 
 
 def image_paths(images: Sequence[File]) -> list[Path]:
@@ -111,19 +121,35 @@ def image_paths(images: Sequence[File]) -> list[Path]:
     return paths
 
 
-def _as_mask(labels: Labels, rgb: Rgb) -> Mask:
+def _coco_pages(coco: Coco, pages: PageChoice, images: Sequence[File] = ()) -> Iterator[LabeledPage]:
+    """Yield the pages that a COCO file lists, or those of them that are in these images and folders."""
+    for path, drawings in coco.drawings(list(map(Path, images))).items():
+        with open_pages(path) as file:
+            for number in (number for number in pages.numbers(file.count, file.name) if number in drawings):
+                page = file.page(number)
+                try:
+                    labels = draw_shapes(drawings[number], page.rgb)
+                except InputError as error:
+                    raise InputError(f"{coco.file}, for {path.name}: {error}") from error
+                yield LabeledPage(
+                    Survey(page.rgb), labels, file.name, number, file.count, str(coco.file), page.dpi
+                )
+
+
+def _as_labels(labels: LabelSource, rgb: Rgb) -> Labels:
     if isinstance(labels, str | os.PathLike):
         return read_labels(os.fspath(labels), rgb)
     if isinstance(labels, Mapping):
-        return mask_of_points(labels, rgb.shape[:2])
+        return read_points(labels, rgb.shape[:2])
     mask = np.asarray(labels)
     if mask.shape != rgb.shape[:2] or mask.dtype.kind not in "biu" or not np.isin(mask, list(Ink)).all():
         raise InputError(
             f"The labels are an array of {mask.dtype} with the shape {mask.shape}. Give one of the shape "
             f"{rgb.shape[:2]} that holds 0 background, 1 seal, 2 signature, 3 both or 255 unlabeled."
         )
-    return mask.astype(np.uint8, copy=False)
+    mask = mask.astype(np.uint8, copy=False)
+    return Labels(mask, mask)
 
 
-def _title(labels: Labels) -> str:
+def _title(labels: LabelSource) -> str:
     return os.fspath(labels) if isinstance(labels, str | os.PathLike) else "labels"

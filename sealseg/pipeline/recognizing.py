@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from sealseg.errors import InputError
+from sealseg.imaging.pixels import as_rgb
 from sealseg.io.formats import FORMATS
 from sealseg.io.pages import read_pages
-from sealseg.model import as_rgb
 from sealseg.pipeline.classifying import classify
 from sealseg.pipeline.removing import extract
 from sealseg.recognize import picture

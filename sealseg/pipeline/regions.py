@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from math import ceil, floor
 
-from sealseg.detect.assembling import cut
+from sealseg.detect.instances import cut
 from sealseg.errors import InputError
 from sealseg.types import KINDS, Box, Rgb, Segmentation
 
@@ -36,6 +36,19 @@ class Region:
             "all in percent, as in 55%,45%,100%,100%, or all in pixels, as in 900,400,1600,700"
         )
 
+    @classmethod
+    def of(cls, region: "RegionLike") -> "Region":
+        """Return a region that is given itself, as text, or as four pixel positions."""
+        if isinstance(region, Region):
+            return region
+        if isinstance(region, str):
+            return cls.parse(region)
+        try:
+            x0, y0, x1, y1 = map(float, region)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{region!r} is no region. Give x0, y0, x1, y1 in pixels.") from error
+        return cls((x0, y0, x1, y1))
+
     def box(self, size: tuple[int, int], turned: int = 0) -> Box:
         """Return the region's pixels on a stored page of this width and height. It must have some."""
         width, height = size
@@ -49,6 +62,9 @@ class Region:
             f"the region lies outside the page, which is {width}x{height} pixels. "
             "Give one within that, or give it in percent."
         )
+
+
+RegionLike = Region | str | tuple[int, int, int, int]
 
 
 def turn(edges: Edges, degrees: int) -> Edges:
@@ -79,5 +95,5 @@ class Requirement:
         """Return whether the page has such a mark. A stamped line of text, such as a date, is no seal."""
         marks = [mark for mark in found.marks if mark.kind == self.kind and mark.shape != "line"]
         if self.region:
-            return any(cut(rgb, marks, self.region.box((rgb.shape[1], rgb.shape[0]), found.turned)))
+            return any(cut(marks, self.region.box((rgb.shape[1], rgb.shape[0]), found.turned)))
         return bool(marks)

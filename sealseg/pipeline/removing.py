@@ -3,8 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from sealseg import threads
+from sealseg.detect.instances import turned
 from sealseg.errors import InputError
-from sealseg.separate.erase import erase, lift
+from sealseg.imaging.filters import rotate
+from sealseg.imaging.pixels import PageLike, as_rgb
+from sealseg.io.models import load_detector
+from sealseg.separate.cutting import cut_out
+from sealseg.separate.erasing import erase
 from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 
 CHOICES = ("seal", "line", "signature", "handwriting")
@@ -13,7 +21,7 @@ CERTAIN = 0.7  # a seal that scores less may be a printed emblem, and is not rem
 
 @dataclass(frozen=True)
 class Cleaned:
-    rgb: Rgb = field(repr=False)  # the very array that was given, if no mark was chosen
+    rgb: Rgb = field(repr=False)  # the very array that was given, if nothing was removed
     removed: tuple[Removed, ...]  # one for each mark that was found
 
 
@@ -24,55 +32,69 @@ class Cutout:
     rgba: Rgb = field(repr=False)
 
 
+def remove(page: PageLike, found: Segmentation, kinds: Collection[str] = ("seal",)) -> Rgb:
+    """Return an H x W x 3 copy of the page as if these kinds of marks had never been put on it.
+
+    Print, pens and paper under a mark stay. Pixels more than 20 from a mark's box keep their values.
+    `clean` also tells which marks could be removed only in part.
+    """
+    rgb = as_rgb(page)
+    cleaned = clean(rgb, found, kinds).rgb
+    return rgb.copy() if cleaned is rgb else cleaned
+
+
+@threads.limited()
+def clean(page: PageLike, found: Segmentation, kinds: Collection[str] = ("seal",)) -> Cleaned:
+    """Return the page without these kinds of marks, and how much of each mark went."""
+    rgb, chosen = page_of(page, found), chosen_marks(found, kinds)
+    cleaned, size = rgb.copy() if chosen else rgb, rgb.shape[1::-1]
+    upright, region = (
+        rotate(cleaned, -found.turned),
+        (found.region or Box.whole(rgb)).turned(-found.turned, size),
+    )
+    removed = {
+        number: erase(load_detector().tracer, upright, turned(mark, -found.turned, size), region)
+        for number, mark in chosen.items()
+    }
+    extents = tuple(removed.get(number, "no") for number in range(len(found.marks)))
+    return Cleaned(cleaned if set(extents) - {"no"} else rgb, extents)
+
+
+@threads.limited()
+def extract(page: PageLike, found: Segmentation, kinds: Collection[str] = ("seal",)) -> list[Cutout]:
+    """Return each mark of these kinds in its own color, on a transparent ground and without the print."""
+    rgb, cutouts = page_of(page, found), []
+    upright = rotate(rgb, -found.turned)
+    for mark in _of_kinds(found, kinds).values():
+        box, rgba = cut_out(load_detector().tracer, upright, turned(mark, -found.turned, rgb.shape[1::-1]))
+        box = box.turned(found.turned, upright.shape[1::-1])
+        cutouts.append(Cutout(mark, box, np.ascontiguousarray(rotate(rgba, found.turned))))
+    return cutouts
+
+
+def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]:
+    """Return the marks that are to be removed, by their place in `found`."""
+    marks = _of_kinds(found, kinds).items()
+    return {number: mark for number, mark in marks if mark.kind != "seal" or mark.score >= CERTAIN}
+
+
 def kind_of(mark: Mark) -> str:
     """Return the one of CHOICES that chooses this mark. A stamped line of text is content, not a seal."""
     return "line" if mark.shape == "line" else mark.kind
 
 
-def remove(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -> Rgb:
-    """Return a copy of the page as if these kinds of marks had never been put on it.
-
-    Print, pens and paper under a mark stay. Pixels more than 21 from a mark's box keep their values.
-    `clean` also tells which marks could be removed only in part.
-    """
-    cleaned = clean(rgb, found, kinds).rgb
-    return rgb.copy() if cleaned is rgb else cleaned
-
-
-def clean(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -> Cleaned:
-    """Return the page without these kinds of marks, and how much of each mark went."""
-    chosen, spared = _split(rgb, found, kinds)
-    page = rgb.copy() if chosen else rgb
-    removed = erase(page, chosen, spared)
-    return Cleaned(page, _for_each_mark(found, removed))
+def page_of(page: PageLike, found: Segmentation) -> Rgb:
+    """Return the pixels of the page on which these marks were found."""
+    rgb = as_rgb(page)
+    if not isinstance(found, Segmentation):
+        raise InputError(f"The marks are a {type(found).__name__}. Pass what `classify` returned.")
+    if rgb.shape[:2] != found.mask.shape:
+        raise InputError("The marks were found on another page. Pass the one that was classified.")
+    return rgb
 
 
-def extract(rgb: Rgb, found: Segmentation, kinds: Collection[str] = ("seal",)) -> list[Cutout]:
-    """Return each mark of these kinds in its own color, on a transparent ground and without the print."""
-    chosen, _ = _split(rgb, found, kinds)
-    return [
-        Cutout(mark, *lift(rgb, mark, [other for other in found.marks if other is not mark]))
-        for mark in chosen.values()
-    ]
-
-
-def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]:
-    """Return the marks that these kinds choose, by their place in `found`."""
+def _of_kinds(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]:
     wanted = {kinds} if isinstance(kinds, str) else set(kinds)
     if unknown := sorted(wanted.difference(CHOICES)):
         raise InputError(f"there is no kind of mark called {unknown[0]!r}. Choose from {', '.join(CHOICES)}.")
     return {number: mark for number, mark in enumerate(found.marks) if kind_of(mark) in wanted}
-
-
-def _split(rgb: Rgb, found: Segmentation, kinds: Collection[str]) -> tuple[dict[int, Mark], list[Mark]]:
-    """Return the chosen marks by their place in `found`, and the others."""
-    chosen = chosen_marks(found, kinds)
-    if rgb.dtype != "uint8" or rgb.shape != (*found.mask.shape, 3):
-        raise InputError(
-            "the marks were found on another page. Pass the uint8 RGB array that was classified."
-        )
-    return chosen, [mark for number, mark in enumerate(found.marks) if number not in chosen]
-
-
-def _for_each_mark(found: Segmentation, removed: dict[int, Removed]) -> tuple[Removed, ...]:
-    return tuple(removed.get(number, "no") for number in range(len(found.marks)))

@@ -11,7 +11,7 @@ import sealseg
 from sealseg import InputError, SealsegError
 from sealseg.io.labels.labelme import FEWEST_POINTS, draw_shapes
 from sealseg.io.labels.masks import read_mask
-from sealseg.io.labels.points import mask_of_points
+from sealseg.io.labels.points import read_points
 from sealseg.io.models import decode_model, encode_model
 from sealseg.io.samples import parse_samples
 from tests.color.test_labels import written
@@ -81,7 +81,7 @@ def test_bad_csv_is_explained(text, message):
         (b"", "it is empty"),
         (MODEL[:200], "damaged"),
         (json.dumps(POINTS).encode(), "not a sealseg model"),
-        (MODEL.replace(b'"format": 1', b'"format": 2'), "newer format 2. Upgrade"),
+        (MODEL.replace(b'"format": 2', b'"format": 3'), "newer format 3. Upgrade"),
         (MODEL.replace(b'"classifier"', b'"other"'), "lacks 'classifier'"),
         (MODEL.replace(b'"lightness", "red-green", "yellow-blue"', b'"R", "G"'), "damaged"),
     ],
@@ -111,7 +111,7 @@ def test_any_csv(data):
 @given(st.dictionaries(classes, points | values) | values)
 def test_any_points(document):
     with suppress(SealsegError):
-        assert mask_of_points(document, MASK.shape).shape == MASK.shape
+        assert read_points(document, MASK.shape).mask.shape == MASK.shape
 
 
 @seeded
@@ -131,7 +131,7 @@ def test_any_points(document):
 )
 def test_any_labelme(shapes):
     with suppress(SealsegError):
-        assert draw_shapes({"shapes": shapes}, PAGE).shape == MASK.shape
+        assert draw_shapes({"shapes": shapes}, PAGE).mask.shape == MASK.shape
 
 
 @seeded

@@ -25,7 +25,7 @@ def read(tmp_path):
             content.save(path, "PNG")
         else:
             path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        return read_labels(path, page)
+        return read_labels(path, page).mask
 
     return read
 

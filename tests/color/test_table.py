@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import sealseg
+from sealseg import threads
 from sealseg.color import table
 from sealseg.color.features import WHITE, Balance
 from sealseg.color.table import ColorTable
@@ -44,7 +45,7 @@ def test_views_with_any_strides(paper):
 
 
 def test_threads_share_one_table(monkeypatch):
-    monkeypatch.setattr(table, "THREADS", 4)
+    monkeypatch.setattr(threads, "count", 4)
     monkeypatch.setattr(table, "BAND", 1000)
     page = noise(600, 500) & 0xF8
     assert np.array_equal(ColorTable(by_sum).look_up(page), by_sum(page))
@@ -72,11 +73,11 @@ def test_a_model_travels_without_its_table():
     model = sealseg.train(page, POINTS)
     model.classify_colors(page)
     data = pickle.dumps(model)
-    assert len(data) < 100_000
+    assert len(data) < 1 << 23  # half of the table
     assert np.array_equal(pickle.loads(data).classify_colors(page), mask)
 
 
-@pytest.mark.parametrize("page", [np.zeros((4, 4), np.uint8), np.zeros((4, 4, 3)), noise(0, 4), "page.png"])
+@pytest.mark.parametrize("page", [np.zeros((4, 4, 3)), noise(0, 4), "page.png"])
 def test_what_is_no_page_is_refused(page):
-    with pytest.raises(sealseg.InputError, match="H x W x 3 uint8"):
+    with pytest.raises(sealseg.InputError, match="The page is"):
         sealseg.load_model("builtin").classify_colors(page)

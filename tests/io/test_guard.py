@@ -35,7 +35,7 @@ def test_labels_are_protected_under_any_of_their_names(tmp_path, name, data):
         ("a.seal-1.png", b""),
         ("marks.json", OWN_COCO + b'}, "images": []}'),
         ("pages.csv", b'"file","page","result"\r\n'),
-        ("model.json", BUILTIN.read_bytes()),
+        ("model.json", (BUILTIN / "model.json").read_bytes()),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -9,7 +9,7 @@ from PIL import Image
 import sealseg
 from sealseg import Ink, InputError
 from sealseg.color.cascade import Settings
-from sealseg.detect import Survey
+from sealseg.detect.survey import Survey
 from sealseg.labeler.server import create_app
 from sealseg.labeler.strokes import Stroke
 from sealseg.labeler.workspace import Workspace

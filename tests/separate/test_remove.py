@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sealseg.errors import InputError
-from sealseg.imaging.filters import spread
+from sealseg.imaging.filters import dilate
 from sealseg.pipeline.removing import clean, extract, remove
 from sealseg.types import Box
 from tests.stamped import (
@@ -76,7 +76,7 @@ def test_a_page_with_no_mark_comes_back_as_an_equal_copy():
 )
 def test_colored_print_keeps_its_color(ink, printed):
     case = stamped(ink, under=[(text(), printed)])
-    crossed = (text() > 0.8) & spread(seal() > 0.3, 3)
+    crossed = (text() > 0.8) & dilate(seal() > 0.3, 3)
     result = remove(case.rgb, case.found)
     color = result[crossed].mean(axis=0)
     assert np.corrcoef(color, printed)[0, 1] > 0.95
@@ -104,7 +104,7 @@ def test_a_like_signature_that_was_found_only_outside_the_seal_stays_between_its
     rgb = page((pen(), BLUE), (seal(), BLUE))
     outside = (pen() > 0.3) & (np.arange(720) < RING[0])
     result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3), mark(rgb, outside, "signature")))
-    beside = (pen() > 0.7) & ~spread(seal() > 0.3, 2)
+    beside = (pen() > 0.7) & ~dilate(seal() > 0.3, 2)
     assert (result[beside, 0] < 150).mean() > 0.97
 
 
@@ -164,7 +164,7 @@ def test_an_arc_just_outside_the_found_box_goes_too():
 
 def test_small_print_stays_when_the_finder_took_it_for_the_seal():
     case = stamped(under=[(text(), (90, 90, 90))], quality=80)
-    ink = (seal() > 0.3) | (text() > 0.3) & spread(seal() > 0.3, 14)
+    ink = (seal() > 0.3) | (text() > 0.3) & dilate(seal() > 0.3, 14)
     assert psnr(remove(case.rgb, found(case.rgb, mark(case.rgb, ink))), case.twin) > 30
 
 
@@ -216,7 +216,7 @@ def test_a_cutout_has_the_seal_in_its_color_and_none_of_the_print(color):
     (cutout,) = extract(case.rgb, case.found)
     alpha, cover, printed = cutout.rgba[..., 3] / 255, seal()[cutout.box.slices], text()[cutout.box.slices]
     assert cutout.box == Box.around(seal() > 0.3).grown(4)
-    assert alpha[(printed > 0.5) & ~spread(cover > 0.1, 2)].mean() < 0.03
+    assert alpha[(printed > 0.5) & ~dilate(cover > 0.1, 2)].mean() < 0.03
     assert alpha[(printed > 0.5) & (cover > 0.6)].mean() > 0.6
     assert np.corrcoef(alpha.ravel(), cover.ravel())[0, 1] > 0.95
     assert abs(cutout.rgba[0, 0, :3] - (255 - 0.85 * (255 - np.array(color)))).max() < 25

@@ -3,11 +3,15 @@
 import colorsys
 import math
 import random
+from collections.abc import Mapping
+from typing import TypeVar
 
+import cv2
 import numpy as np
-from PIL import Image
 
 from sealseg.types import Color, Floats
+
+Option = TypeVar("Option")
 
 
 def hsv(hue: float, saturation: float, value: float) -> Color:
@@ -25,6 +29,9 @@ class Dice(random.Random):
         """Draw a size, so that doubling is equally likely anywhere in the range."""
         return math.exp(self.uniform(math.log(low), math.log(high)))
 
+    def weighted(self, weights: Mapping[Option, float]) -> Option:
+        return self.choices(list(weights), list(weights.values()))[0]
+
     def normals(self, *shape: int) -> Floats:
         return np.random.default_rng(self.getrandbits(32)).standard_normal(shape, np.float32)
 
@@ -32,4 +39,4 @@ class Dice(random.Random):
         """Return smooth noise of about unit spread, with blobs `size` pixels across."""
         height, width = shape[:2]
         coarse = self.normals(int(height / size) + 2, int(width / size) + 2)
-        return np.asarray(Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC))
+        return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)

@@ -1,7 +1,6 @@
 """The engraved faces of rubber stamps, as coverage pictures."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,13 +20,8 @@ class Die:
     width_mm: float
 
 
-def any_die(dice: Dice) -> Die:
-    makers: list[Callable[[Dice], Die]] = [round_die, oval_die, framed_die, text_die, line_die, picture_die]
-    return dice.choices(makers, (40, 6, 12, 9, 17, 16))[0](dice)
-
-
 def round_die(dice: Dice) -> Die:
-    return Die(ring(dice, SIZE), "round", dice.uniform(30, 48) if dice.chance(0.65) else dice.uniform(13, 30))
+    return Die(ring(dice, SIZE), "round", dice.uniform(28, 48) if dice.chance(0.7) else dice.uniform(13, 28))
 
 
 def oval_die(dice: Dice) -> Die:
@@ -38,12 +32,12 @@ def ring(dice: Dice, height: int) -> Image.Image:
     """Draw rims, one or two bands of text that follow them, and something in the middle."""
     canvas, face = Image.new("L", (SIZE, height)), Face.pick(dice)
     open_band = dice.chance(0.85 if face.script == "chinese" else 0.1)  # no rim inside the text
-    inset = rim(canvas, 0, dice.uniform(6, 16) if open_band else dice.scale(2.5, 14))
+    inset = rim(canvas, 0, dice.uniform(6, 16) if open_band else dice.scale(2.5, 18))
     if dice.chance(0.1 if open_band else 0.5):
         inset = rim(canvas, inset + dice.uniform(3, 8), dice.uniform(2, 5))
-    bands = 1 if open_band or dice.chance(0.5) else dice.choice([2, 2, 3])
+    bands = 1 if open_band or dice.chance(0.5) else dice.choice([1, 2, 2, 3])
     for _ in range(bands):
-        tall = height * (dice.uniform(0.11, 0.19) if open_band else dice.uniform(0.06, 0.12) / bands**0.6)
+        tall = height * (dice.uniform(0.11, 0.19) if open_band else dice.uniform(0.06, 0.145) / bands**0.6)
         gap = dice.uniform(4, 12) / bands**0.5
         knocked_out = not open_band and dice.chance(0.04 * bands)
         if knocked_out:
@@ -203,6 +197,24 @@ def line_die(dice: Dice) -> Die:
     line = face.set(text, 60, dice.uniform(0, 1.8))
     line = stretched(line, line.width * dice.uniform(0.65, 1.1), line.height)
     return Die(line, "line", min(dice.uniform(3, 6.5) * line.width / line.height, 80))
+
+
+def personal_die(dice: Dice) -> Die:
+    """Draw an East Asian name seal: two to nine characters in a circle or a square, or cut out of one."""
+    canvas, face = Image.new("L", (SIZE, SIZE)), Face.pick(dice, dice.choice(["chinese", "kanji"]))
+    circle, solid, border = dice.chance(0.5), dice.chance(0.12), dice.randint(10, 34)
+    outline = (0, 0, SIZE - 1, SIZE - 1)
+    ImageDraw.Draw(canvas).rounded_rectangle(
+        outline, SIZE / 2 - 1 if circle else dice.choice([0, 0, 40]), 255 * solid, 255, border
+    )
+    rows, columns = dice.choice([(2, 1), (2, 1), (2, 2)] if circle else [(2, 2), (2, 2), (3, 2), (3, 3)])
+    room = (SIZE - 2 * border) * (0.74 if circle else 0.92)
+    for row, column in np.ndindex(rows, columns):
+        glyph = face.set(face.words(dice, 2), 90, dice.uniform(0, 2))
+        glyph = stretched(glyph, room / max(columns, 1.5) * 0.92, room / rows * 0.92)
+        x, y = (column + 0.5) / columns - 0.5, (row + 0.5) / rows - 0.5
+        put(canvas, glyph, SIZE / 2 + x * room, SIZE / 2 + y * room, 255 * (not solid))
+    return Die(canvas, "round" if circle else "rectangle", dice.scale(5.5, 16 if circle else 26))
 
 
 def picture_die(dice: Dice) -> Die:

@@ -1,6 +1,8 @@
 """All that is printed on a page, with every decoy that a seal or a signature could be confused with."""
 
 import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
@@ -9,6 +11,15 @@ from sealseg.types import Box, Color
 from training.generator.chance import Dice, hsv
 from training.generator.lettering import Face, number, picture, put, stretched
 from training.generator.logos import any_logo, photograph
+
+Part = Callable[[Box], None]
+
+
+class Blank(NamedTuple):
+    """A place that a page leaves for someone's words, figures, closing stroke, or signature and seal."""
+
+    use: Literal["words", "figures", "squiggle", "signature"]
+    box: Box
 
 
 class Form:
@@ -23,6 +34,8 @@ class Form:
             dice.uniform(0, 360), dice.uniform(0, 0.25), dice.choice([0.4, 0.2, 0.15]) * dice.random()
         )
         self.body = self.accent if dice.chance(0.08) else self.black
+        self.filled_in = 0.3  # the chance that a table is left for a pen
+        self.blanks: list[Blank] = []
         self.colored = False  # whether the last part was
 
     def any_color(self) -> Color:
@@ -36,21 +49,20 @@ class Form:
         self.colored = True
         return self.accent if self.dice.chance(0.6) else self.any_color()
 
-    def fill(self) -> Image.Image:
-        """Print rows of parts from top to bottom."""
+    def at(self, *edges: float) -> Box:
+        """Return the box whose edges are these shares of the page's width and height."""
+        return Box(*(round(edge * side) for edge, side in zip(edges, 2 * self.image.size, strict=True)))
+
+    def leave(self, use: str, *edges: float) -> None:
+        self.blanks.append(Blank(use, Box(*map(round, edges))))
+
+    def fill(self, parts: dict[Part, float], blank: float) -> None:
+        """Print rows of parts from top to bottom, leaving this share of the places empty."""
         dice, (width, height) = self.dice, self.image.size
-        if dice.chance(0.25):
-            self.security_pattern()
-        if dice.chance(0.1):
-            self.watermark()
-        parts = {
-            self.paragraph: 32, self.table: 16, self.fields: 18, self.heading: 22, self.logo: 34,
-            self.address: 13, self.code: 4, self.photo: 2, self.ornament: 4,
-        }  # fmt: skip
-        weights, blank = [weight * dice.random() for weight in parts.values()], dice.uniform(0, 0.3)
+        weights = [weight * dice.random() for weight in parts.values()]
         y = -dice.randint(0, 40)
         while y < height:
-            tall = round(self.mm * dice.uniform(14, 45))
+            tall = round(self.mm * dice.uniform(14, 55))
             cuts = sorted(
                 dice.uniform(0, width) for _ in range(dice.randint(0, 1 + int(width / self.mm / 80)))
             )
@@ -59,14 +71,43 @@ class Form:
                     box = Box(round(x0 + self.mm), y, round(x1 - self.mm), y + tall)
                     self.colored = False
                     dice.choices(list(parts), weights)[0](box)
-                    if not self.colored and dice.chance(0.25):
+                    if dice.chance(0.08 if self.colored else 0.25):
                         self.wear(box)
             y += tall + round(self.mm * dice.uniform(0, 5))
-        if dice.chance(0.1):
-            self.wear(Box(0, 0, width, height))
-        for _ in range(dice.choice([0, 0, 0, 1, 2])):
+
+    def age(self) -> None:
+        if self.dice.chance(0.1):
+            self.wear(self.at(0, 0, 1, 1))
+        for _ in range(self.dice.choice([0, 0, 0, 1, 2])):
             self.blemish()
-        return self.image
+
+    def caption(self, x: float, y: float, letters: int, size: float, anchor: str = "la") -> float:
+        """Print a few words, and return where they end."""
+        text, font = self.face.words(self.dice, letters, self.dice.chance(0.3)), self.face.font(size)
+        self.draw.text((x, y), text, self.body, font, anchor)
+        return x + font.getlength(text)
+
+    def underline(self, x0: float, x1: float, y: float, dotted: bool) -> None:
+        if dotted:
+            for x in np.arange(x0, x1, self.mm * 0.9):
+                self.rule(x, y, x + self.mm * 0.3, y, self.body, 0.3)
+        else:
+            self.rule(x0, y, x1, y, self.body, self.dice.scale(0.12, 0.4))
+
+    def sign_off(self, box: Box) -> None:
+        """Print where to sign: a company or a closing, a gap, and a name or a title."""
+        dice, mm = self.dice, self.mm
+        size, gap = mm * dice.uniform(2.4, 4.4), min(mm * dice.uniform(8, 20), box.height * 0.7)
+        width, top = min(box.width, mm * dice.uniform(35, 70)), box.y0 + size * 1.2
+        left = box.x0 + (box.width - width) * dice.random()
+        anchor, x = dice.choice([("la", left), ("ma", left + width / 2), ("ra", left + width)])
+        if dice.chance(0.7):
+            self.caption(x, box.y0, dice.randint(8, 26), size, anchor)
+        if dice.chance(0.4):
+            self.underline(left, left + width, top + gap, dice.chance(0.25))
+        for row in range(dice.choice([0, 1, 1, 1, 1, 2, 3])):
+            self.caption(x, top + gap + size * (0.2 + 1.2 * row), dice.randint(8, 22), size, anchor)
+        self.leave("signature", left, top, left + width, top + gap)
 
     def write(
         self, x: float, y: float, room: float, size: float, color: Color, face: Face, **how: bool
@@ -97,13 +138,19 @@ class Form:
         if dice.chance(0.3):
             shade = hsv(dice.uniform(0, 360), dice.uniform(0, 0.3), dice.uniform(0.82, 1))
             self.draw.rectangle((box.x0, box.y0, box.x1, dice.choice(rows[1:].tolist())), shade)
-        weight = dice.scale(0.12, 0.5)
-        for y in rows:
+        weight, by_hand = dice.scale(0.12, 0.5), dice.chance(self.filled_in)
+        for y in rows if dice.chance(0.7) else rows[[0, 1, -1]]:
             self.rule(box.x0, y, box.x1, y, lines, weight)
         for x, next_x in zip(columns, [*columns[1:], box.x1], strict=True):
             self.rule(x, box.y0, x, box.y1, lines, weight)
+            if by_hand and next_x - x > 10 * self.mm and dice.chance(0.3):
+                self.leave("squiggle", x, dice.uniform(box.y0, box.y0 + box.height / 2), next_x, box.y1)
             for y in rows[:-1] if next_x - x > 5 * size else ():
-                if dice.chance(0.35):
+                if by_hand and y > box.y0:
+                    if dice.chance(0.3):
+                        use = "words" if next_x - x > 45 * self.mm else "figures"
+                        self.leave(use, x, y, next_x, y + min(rows[1] - rows[0], 9 * self.mm))
+                elif dice.chance(0.35):
                     self.draw.text(
                         (x + size / 2, y + size / 8), number(dice)[:9], color, self.face.font(size)
                     )
@@ -122,13 +169,11 @@ class Form:
         dice = self.dice
         size, color, typed = self.mm * dice.uniform(2.3, 4.2), self.color(0.2), Face.pick(dice, "latin")
         for y in np.arange(box.y0, box.y1 - size, size * dice.uniform(2, 4)):
-            x, style = box.x0 + box.width * dice.uniform(0.15, 0.45), dice.random()
+            x, style = box.x0 + box.width * dice.uniform(0.1, 0.45), dice.random()
             self.write(box.x0, y, x - box.x0 - size, size, color, self.face, capitals=dice.chance(0.3))
-            if style < 0.4:
-                self.rule(x, y + size, box.x1, y + size, color, dice.scale(0.12, 0.4))
-            elif style < 0.55:
-                self.draw.text((x, y), "." * round((box.x1 - x) / size * 3), color, typed.font(size))
-            elif style < 0.7:
+            if style < 0.62:
+                self.underline(x, box.x1, y + size, style < 0.25)
+            elif style < 0.72:
                 frame = (x, y - size / 2, box.x1, y + size * 1.6)
                 self.draw.rounded_rectangle(
                     frame, dice.choice([0, size / 2]), None, color, round(self.mm / 4 + 0.3)
@@ -136,10 +181,12 @@ class Form:
             elif style < 0.8:
                 for left in np.arange(x, box.x1 - size, size * 1.6):
                     self.draw.rectangle((left, y - size / 3, left + size * 1.6, y + size * 1.4), None, color)
-            if dice.chance(0.35):
+            if dice.chance(0.25):
                 self.draw.text(
                     (x + size, y - size / 4), number(dice), self.color(0.03), typed.font(size * 1.2)
                 )
+            elif dice.chance(0.6):
+                self.leave(dice.choice(["words", "figures"]), x, y - size, box.x1, y + size * 1.2)
 
     def heading(self, box: Box) -> None:
         dice = self.dice
@@ -167,6 +214,32 @@ class Form:
             put(self.image, line, (box.x0 + box.x1) / 2, y + size * 0.7, color)
         if dice.chance(0.3):
             self.rule(box.x0, box.y1, box.x1, box.y1, color, dice.scale(0.2, 1.4))
+
+    def banner(self, box: Box) -> None:
+        """Print a bold title in a frame, or left out of a band of color."""
+        dice, face, color = self.dice, Face.pick(self.dice), self.color(0.7)
+        tall = min(self.mm * dice.uniform(5, 16), box.height)
+        wide = min(tall * dice.uniform(2.5, 12), box.width)
+        x, y, solid = (box.x0 + box.x1) / 2, box.y0 + tall / 2, dice.chance(0.55)
+        edges = (x - wide / 2, box.y0, x + wide / 2, box.y0 + tall)
+        if dice.chance(0.8):
+            corner, width = tall * dice.choice([0, 0.15, 0.45]), dice.randint(1, 3)
+            self.draw.rounded_rectangle(edges, corner, color if solid else None, color, width)
+        title = face.set(
+            face.words(dice, round(wide / tall * 1.7) + 1, dice.chance(0.7)), 48, dice.uniform(0, 2.5)
+        )
+        title = stretched(title, wide * 0.88, tall * 0.7)
+        if dice.chance(0.3):  # a drop shadow
+            put(self.image, title, x + self.mm / 3, y + self.mm / 3, self.black)
+        put(self.image, title, x, y, (255, 255, 255) if solid else color)
+
+    def illustration(self, box: Box) -> None:
+        """Print a product or a scene, as a heap of drawings in one ink or several."""
+        dice, side, color = self.dice, min(box.width, box.height), self.color(0.7)
+        for _ in range(dice.randint(2, 6)):
+            x, y = np.add(box[:2], side * (0.5 + dice.normals(2) * 0.12))
+            ink = dice.choice([color, color, color, (255, 255, 255), self.color(0.6)])
+            put(self.image, picture(dice, side * dice.uniform(0.4, 0.9)), x, y, ink)
 
     def logo(self, box: Box) -> None:
         dice = self.dice
@@ -305,7 +378,7 @@ class Form:
         put(self.image, figure, dice.uniform(0, self.image.width), dice.uniform(0, self.image.height), color)
 
     def blemish(self) -> None:
-        """Add a punched hole, a staple, a fold, dust or a blurred-out field."""
+        """Add a punched hole, a staple, a fold, dust, or a field that is blotted or blurred out."""
         dice, mm = self.dice, self.mm
         x, y, style = dice.uniform(0, self.image.width), dice.uniform(0, self.image.height), dice.random()
         gray = (dice.randint(0, 200),) * 3
@@ -315,11 +388,13 @@ class Form:
             self.rule(x, y, x + mm * dice.uniform(-8, 8), y + mm * dice.uniform(-8, 8), gray, 0.5)
         elif style < 0.55:
             self.rule(0, y, self.image.width, y + mm * dice.gauss(0, 3), (dice.randint(150, 230),) * 3)
-        elif style < 0.8:
+        elif style < 0.7:
             for _ in range(dice.randint(3, 60)):
                 self.draw.circle(
                     (dice.gauss(x, 20 * mm), dice.gauss(y, 20 * mm)), mm * dice.scale(0.05, 0.4), gray
                 )
+        elif style < 0.9:
+            self.draw.rectangle((x, y, x + mm * dice.uniform(20, 150), y + mm * dice.uniform(5, 25)), gray)
         else:
             field = (
                 round(x),

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 from scipy.interpolate import CubicSpline
-from scipy.ndimage import gaussian_filter1d, map_coordinates
+from scipy.ndimage import gaussian_filter1d
 
 from training.generator.chance import Dice
-from training.generator.lettering import LATIN, Face, number, stretched
+from training.generator.lettering import LATIN
 
 Stroke = NDArray[np.float64]  # points x, y, where a small letter is about one unit tall
 HERSHEY_FOLDER = Path(
@@ -92,9 +92,9 @@ def flourish(dice: Dice, strokes: list[Stroke]) -> Stroke:
 
 def signature(dice: Dice, lettering: bool = True) -> list[Stroke]:
     style = dice.random() if lettering else 0
-    if style < 0.3:
+    if style < 0.35:
         strokes = scrawl(dice)
-    elif style < 0.38:
+    elif style < 0.39:
         kanji = [chr(32 + index) for index, (_, parts) in enumerate(_alphabet("japanese")) if len(parts) > 4]
         name = "".join(dice.choices(kanji, k=dice.randint(2, 3)))
         return _slanted(dice, lettered(dice, name, "japanese", dice.uniform(0.2, 0.6)))
@@ -110,24 +110,22 @@ def signature(dice: Dice, lettering: bool = True) -> list[Stroke]:
     return _slanted(dice, strokes)
 
 
-def entry(dice: Dice) -> list[Stroke]:
-    """Write what people fill in: a few words or a number."""
-    if dice.chance(0.35):
-        return _slanted(
-            dice, lettered(dice, number(dice)[: dice.randint(2, 12)], "futural", dice.uniform(0.2, 0.5))
-        )
-    text = " ".join(_word(dice, 3, 8) for _ in range(dice.choice([1, 1, 1, 2])))
-    text = dice.choice([text, text.title(), text.title(), text.upper()])
-    return _slanted(dice, lettered(dice, text, dice.choice(["cursive", "futural"]), dice.uniform(0.2, 0.6)))
+def entry(dice: Dice, text: str) -> list[Stroke]:
+    """Write what people fill in, with less haste than a signature."""
+    font = dice.choice(["cursive", "futural", "scripts"]) if text[-1].islower() else "futural"
+    return _slanted(dice, lettered(dice, text, font, dice.uniform(0.15, 0.6)))
 
 
-def in_a_known_hand(dice: Dice, size: float) -> Image.Image:
-    """Return a word's coverage in a font made from someone's writing, bent so that no two letters match."""
-    text = dice.choice([_word(dice, 3, 9), _word(dice, 3, 9).title(), number(dice)[:8]])
-    word = np.pad(np.asarray(Face.pick(dice, "hand").set(text, 60)), 10)
-    bends = np.stack([dice.clouds(word.shape, 22) * 2.6 for _ in range(2)])
-    bent = Image.fromarray(map_coordinates(word, np.indices(word.shape) + bends, order=1))
-    return stretched(bent, bent.width * size / 60 * dice.scale(0.85, 1.3), bent.height * size / 60)
+def squiggle(dice: Dice) -> list[Stroke]:
+    """Draw a tick, a ring around a word, or the wavy line that closes a column."""
+    shapes = (
+        [(0, 0), (0.7, 1), (0.9, 0.9), (3.5, -2)],
+        [(0, 0), (4, -1.6), (8, 0), (4, 1.6), (-0.4, 0.3), (2, -1.5)],
+        [(0, 0), (-1, 6), (1, 12), (0, 19)],
+        [(0, 0), (5, -6), (10, -13)],
+    )
+    points = np.array(dice.choice(shapes))
+    return [_through(points + dice.normals(*points.shape) * np.ptp(points) * 0.05)]
 
 
 def draw(dice: Dice, strokes: list[Stroke], zoom: float, nib: float) -> Image.Image:

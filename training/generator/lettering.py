@@ -9,20 +9,36 @@ from PIL import Image, ImageDraw, ImageFont
 from training.generator.chance import Dice
 
 FONT_FOLDER = Path("/usr/share/fonts")
+WORD_LIST = Path("/usr/share/dict/american-english")
 FONTS = {
-    "latin": ("Liberation*", "DejaVuS*", "Nimbus*.otf", "C059*", "P052*", "URW*.otf", "LiberationSerif*"),
+    "latin": (
+        "Liberation*", "LiberationSans*", "LiberationSerif*", "DejaVuS*", "Nimbus*.otf", "C059*", "P052*",
+        "URW*.otf", "OpenSans*", "Roboto*-[BLRM]*", "LiberationS*-Bold.*", "GNUTypewriter*",
+    ),
     "cyrillic": ("LiberationS*", "DejaVuS*"),
-    "chinese": ("gbsn00lp*", "gkai00mp*", "wqy-zenhei.ttc"),
-    "devanagari": ("Lohit-Devanagari*",),
+    "chinese": ("gbsn00lp*", "gkai00mp*", "wqy-zenhei.ttc", "NotoSerifCJK*", "NotoSerifCJK*", "NotoSansCJK*"),
+    "devanagari": ("Lohit-Devanagari*", "Sarai*", "kalimati*", "samanata*"),
     "arabic": ("Amiri-[BR]*",),
-    "calligraphy": ("Z003*.otf", "DancingScript*", "lobster*"),
-    "hand": ("dkg*", "Breip*", "Kristi*", "Rufscript*", "Delphine*", "SteveHand*", "Humor-Sans*"),
+    "vietnamese": ("liberation2/LiberationS*",),
+    "calligraphy": ("Z003*.otf", "DancingScript*", "lobster*", "KaushanScript*"),
+    "hand": (
+        "dkg*", "Breip*", "Kristi*", "Rufscript*", "Delphine*", "SteveHand*", "Humor-Sans*", "BecauseWe*",
+        "Ecolier*", "DancingScript*", "femkeklaver*", "ComicNeue-Light*",
+    ),
+    "kanji": ("KleeOne*", "setofont.ttf", "Kouzan*", "kouzan*"),
+    "mathematics": ("DejaVuSerif-Italic*", "DejaVuSerif.*", "DejaVuSans-ExtraLight*"),
     "pictures": ("Symbola*",),
     "icons": ("FontAwesome.otf",),
-}
+}  # fmt: skip
+SCRIPTS = {"latin": 58, "cyrillic": 10, "chinese": 18, "devanagari": 7, "arabic": 2, "vietnamese": 5}
 LATIN = "eeeeaaaiiioouutttnnnsssrrhhllddccmmpgfbvwykxzj"
 LETTERS = {
-    "cyrillic": "".join(map(chr, range(0x430, 0x450))),
+    "cyrillic": "".join(map(chr, range(0x430, 0x450))) + "\u043e\u0435\u0430\u0438\u043d\u0442" * 3,
+    "vietnamese": LATIN + "đàáảãạâầấậăắêềếệôồốộơờớưừứựíịúý",
+    "mathematics": "abcdfnxyz0122+-=()∑∫√πθλ∂≤→",
+    "kanji": "".join(
+        bytes([row, cell]).decode("euc_jp") for row in range(176, 207) for cell in range(161, 255)
+    ),
     "chinese": "".join(
         bytes([row, cell]).decode("gb2312") for row in range(176, 215) for cell in range(161, 255)
     ),
@@ -57,7 +73,7 @@ class Face:
 
     @classmethod
     def pick(cls, dice: Dice, script: str | None = None) -> "Face":
-        script = script or dice.choices(list(FONTS)[:5], (54, 16, 24, 4, 2))[0]
+        script = script or dice.weighted(SCRIPTS)
         return cls(script, dice.choice(_font_files(dice.choice(FONTS[script]))))
 
     def font(self, size: float) -> ImageFont.FreeTypeFont:
@@ -65,12 +81,13 @@ class Face:
 
     def words(self, dice: Dice, length: int, capitals: bool = False) -> str:
         """Return about as much text as `length` Latin letters would fill."""
-        letters = LETTERS.get(self.script, LATIN)
-        if self.script == "chinese":
+        letters = LETTERS.get(self.script, "")
+        if self.script in ("chinese", "kanji"):
             return "".join(dice.choices(letters, k=max(length // 2, 1)))
         text = ""
         while len(text) < length:
-            word = number(dice) if dice.chance(0.08) else "".join(dice.choices(letters, k=dice.randint(2, 9)))
+            word = "".join(dice.choices(letters, k=dice.randint(2, 8))) if letters else english(dice)
+            word = number(dice) if dice.chance(0.08) else word
             text += (word.title() if dice.chance(0.3) else word) + dice.choice([" "] * 8 + [", ", ". ", ": "])
         text = text[:length].strip()
         return text.upper() if capitals else text
@@ -82,6 +99,17 @@ class Face:
         line = Image.new("L", (max(int(x1 - x0), 1), max(int(y1 - y0), 1)))
         ImageDraw.Draw(line).text((-x0, -y0), text, 255, font, stroke_width=bold)
         return line
+
+
+@cache
+def _dictionary() -> list[str]:
+    words = WORD_LIST.read_text("utf-8").lower().split()
+    return [word for word in words if word.isalpha() and word.isascii() and len(word) < 11]
+
+
+def english(dice: Dice) -> str:
+    """Return a word. Short ones are the commoner, as in real text."""
+    return min(dice.choices(_dictionary(), k=dice.randint(1, 6)), key=len)
 
 
 def number(dice: Dice) -> str:

@@ -1,64 +1,69 @@
 """What scanners, copiers and phones do to a page."""
 
-from io import BytesIO
-
+import cv2
 import numpy as np
-from PIL import Image, ImageEnhance, ImageFilter
 
 from sealseg.types import Floats, Rgb
 from training.generator.chance import Dice, hsv
 
 
-def scan(dice: Dice, reflectance: Floats) -> Rgb:
-    """Turn ink on white, from 0 to 1, into a file's pixels."""
+def scan(dice: Dice, reflectance: Floats, colorless: float = 0.22) -> Rgb:
+    """Turn ink on white, from 0 to 1, into a file's pixels. This share of scans is gray or one-bit."""
     shape = reflectance.shape[:2]
-    paper = hsv(dice.uniform(0, 360), dice.choice([0, 0.04, 0.25]) * dice.random(), dice.uniform(0.85, 1))
+    if dice.chance(0.12):  # a page that was never on paper
+        page = cv2.convertScaleAbs(reflectance, alpha=255)
+        return jpeg(page, dice.randint(60, 95)) if dice.chance(0.4) else page
+    tint = dice.choice([0, 0.04, 0.04, 0.3]) * dice.random()
+    paper = hsv(
+        dice.uniform(0, 360), tint, dice.uniform(0.85, 1) if dice.chance(0.85) else dice.uniform(0.55, 0.85)
+    )
     light = 1 - dice.choice([0, 0, 0.04, 0.12]) * np.abs(dice.clouds(shape, dice.uniform(150, 600)))
-    light = light + dice.clouds(shape, dice.uniform(1, 2.5)) * dice.choice([0, 0.01, 0.035]) * dice.random()
+    if grain := dice.choice([0, 0.01, 0.03]) * dice.random():
+        light += dice.clouds(shape, dice.uniform(1.4, 2.5)) * grain
     haze = dice.choice([0, 0.1, 0.3]) * dice.random()
-    pixels = (reflectance * (1 - haze) + haze) * light[..., None] * np.float32(paper)
-    image = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+    tinted = cv2.transform(
+        reflectance, np.column_stack([np.diag(paper) * (1 - haze), np.multiply(paper, haze)])
+    )
+    page = cv2.convertScaleAbs(tinted * cv2.merge([light] * 3))
 
-    if dice.chance(0.12):  # a small picture from the web, enlarged
-        small = image.resize(
-            [round(side * dice.uniform(0.65, 0.75)) for side in image.size], Image.Resampling.LANCZOS
+    if dice.chance(0.15):  # a small picture from the web, enlarged
+        zoom = dice.uniform(0.55, 0.8)
+        small = jpeg(
+            cv2.resize(page, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), dice.randint(55, 95)
         )
-        image = jpeg(small, dice.randint(60, 95)).resize(image.size, Image.Resampling.BICUBIC)
+        page = cv2.resize(small, shape[::-1], interpolation=cv2.INTER_CUBIC)
     elif dice.chance(0.7):
-        image = image.filter(ImageFilter.GaussianBlur(dice.scale(0.3, 0.95)))
+        page = cv2.GaussianBlur(page, (0, 0), dice.scale(0.3, 1.05))
     if dice.chance(0.15):  # the sensor's three rows of cells do not quite line up
-        red, green, blue = image.split()
-        shift = (1, 0, dice.gauss(0, 0.3), 0, 1, dice.gauss(0, 0.3))
-        red = red.transform(
-            red.size, Image.Transform.AFFINE, shift, Image.Resampling.BILINEAR, fillcolor=paper[0]
-        )
-        image = Image.merge("RGB", (red, green, blue))
-    if dice.chance(0.25):
-        image = image.filter(ImageFilter.UnsharpMask(dice.uniform(1, 2), dice.randint(40, 160), 0))
-    if dice.chance(0.5):
-        gamma, white = dice.scale(0.7, 1.7), dice.uniform(0.85, 1)
-        image = image.point([round(255 * min(level / 255 / white, 1) ** gamma) for level in range(256)] * 3)
-    style = dice.random()
-    if style < 0.03:
-        image = photocopy(dice, image)
-    elif style < 0.13:
-        image = image.convert("L").convert("RGB")
-    elif style < 0.4:
-        image = ImageEnhance.Color(image).enhance(dice.uniform(0.5, 1.4))
-    return np.asarray(jpeg(image, dice.randint(35, 95)) if dice.chance(0.65) else image)
+        shift = np.array([[1, 0, dice.gauss(0, 0.3)], [0, 1, dice.gauss(0, 0.3)]])
+        page[..., 0] = cv2.warpAffine(page[..., 0], shift, shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    if dice.chance(0.28):
+        gain = dice.uniform(0.4, 1.6)
+        page = cv2.addWeighted(page, 1 + gain, cv2.GaussianBlur(page, (0, 0), dice.uniform(1, 2)), -gain, 0)
+    if dice.chance(0.55):  # a phone's scanning app bleaches the paper and deepens the ink
+        gamma, white = dice.scale(0.7, 2.2), dice.uniform(0.82, 1) * max(paper)
+        page = cv2.LUT(page, np.uint8(255 * np.minimum(np.arange(256) / white, 1) ** gamma))
+    if dice.chance(colorless):
+        gray = cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)
+        if dice.chance(0.45):
+            return cv2.merge([photocopy(dice, gray)] * 3)
+        page = cv2.merge([gray] * 3)
+    elif dice.chance(0.35):
+        saturation = dice.uniform(0.45, 1.5)
+        page = cv2.transform(page, np.eye(3) * saturation + (1 - saturation) / 3)
+    return jpeg(page, dice.randint(40, 95)) if dice.chance(0.7) else page
 
 
-def photocopy(dice: Dice, image: Image.Image) -> Image.Image:
-    """Reduce a page to black and white, by a threshold or as halftone dots."""
-    fine = image.convert("L").resize((2 * image.width, 2 * image.height), Image.Resampling.BICUBIC)
-    paper = float(np.percentile(np.asarray(image.convert("L")), 75))
-    if dice.chance(0.4):
-        return fine.point(lambda level: level * 270 / paper).convert("1").convert("RGB").reduce(2)
-    threshold = paper * dice.uniform(0.75, 0.88)
-    return fine.point(lambda level: 255 * (level > threshold)).convert("RGB").reduce(2)
+def photocopy(dice: Dice, gray: np.ndarray) -> np.ndarray:
+    """Reduce a page to black and white, by a threshold or as dots, often at a finer resolution."""
+    fine = dice.choice([1, 2, 2])
+    large = cv2.resize(gray, None, fx=fine, fy=fine, interpolation=cv2.INTER_CUBIC)
+    threshold = np.percentile(gray[::4, ::4], 75) * dice.uniform(0.7, 0.86)
+    if dice.chance(0.3):
+        threshold = threshold * (0.85 + 0.12 * dice.normals(*large.shape).clip(-3, 2))
+    return cv2.resize(np.uint8(255) * (large > threshold), gray.shape[::-1], interpolation=cv2.INTER_AREA)
 
 
-def jpeg(image: Image.Image, quality: int) -> Image.Image:
-    file = BytesIO()
-    image.save(file, "JPEG", quality=quality)
-    return Image.open(file)
+def jpeg(rgb: Rgb, quality: int) -> Rgb:
+    _, data = cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return cv2.cvtColor(cv2.imdecode(data, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)

@@ -1,197 +1,209 @@
-"""Stamp and sign a printed form, keeping the truth about every mark."""
+"""Fill in, sign and stamp a printed page. Marks are planned, and drawn only where they are seen."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image
 
-from sealseg.types import INKS, Box, Color, Floats, Kind, Mask, Rgb, Shape
-from training.generator import handwriting
+from sealseg.types import Box, Color, Kind
+from training.generator import pens
 from training.generator.chance import Dice, hsv
-from training.generator.dies import Die, any_die, line_die, name_die
-from training.generator.forms import Form
-from training.generator.lettering import stretched
-from training.generator.scanner import scan
+from training.generator.dies import Die
+from training.generator.forms import Blank
+from training.generator.pressing import Layer, impression, stroke
 
-# The share of each ink, and the ranges of its hue, saturation and value.
-SEAL_INKS = (
-    (36, (-18, 14), (0.6, 1), (0.65, 1)),  # red
-    (34, (205, 245), (0.5, 1), (0.5, 0.95)),  # blue
-    (12, (245, 300), (0.4, 0.85), (0.4, 0.85)),  # violet
-    (8, (140, 205), (0.6, 1), (0.4, 0.85)),  # green and teal
-    (14, (0, 360), (0, 0.25), (0.08, 0.4)),  # black
-)
-PEN_INKS = (
-    (55, (212, 262), (0.4, 0.97), (0.25, 0.88)),
-    (40, (180, 340), (0, 0.4), (0.03, 0.3)),
-    (3, (-15, 10), (0.7, 1), (0.6, 0.9)),
-    (2, (130, 200), (0.6, 1), (0.3, 0.6)),
-)
+# The share of each ink, by the ranges of its hue, saturation and value.
+SEAL_INKS = {
+    ((-18, 14), (0.6, 1), (0.65, 1)): 32,  # red
+    ((200, 245), (0.45, 1), (0.4, 0.95)): 32,  # blue
+    ((245, 335), (0.35, 0.85), (0.35, 0.85)): 14,  # violet
+    ((140, 205), (0.6, 1), (0.4, 0.85)): 5,  # green and teal
+    ((0, 360), (0, 0.25), (0.05, 0.4)): 17,  # black
+}
+PEN_INKS = {
+    ((212, 262), (0.4, 0.97), (0.25, 0.88)): 55,
+    ((180, 340), (0, 0.4), (0.03, 0.3)): 39,
+    ((-15, 10), (0.7, 1), (0.6, 0.9)): 4,
+    ((130, 200), (0.6, 1), (0.3, 0.6)): 2,
+}
 BARE = ("text", "line")  # only tilt, color and wear tell such stamps from print
 
 
 @dataclass(frozen=True)
-class Truth:
+class Stock:
+    """Dies and handwriting, drawn once and used in many scenes."""
+
+    dies: Sequence[Die]
+    writing: Mapping[str, Sequence[Image.Image]]  # by the function of `pens` that drew it
+
+
+class Plan(NamedTuple):
     kind: Kind
-    box: Box
-    shape: Shape | None
+    box: Box  # about where it will lie
+    draw: Callable[[], Layer]
 
 
-@dataclass
-class Sheet:
-    """A page being marked. Inks are filters, so each multiplies the light that is left."""
-
-    reflectance: Floats
-    mask: Mask
-    marks: list[Truth] = field(default_factory=list)
-
-    @classmethod
-    def printed(cls, image: Image.Image) -> "Sheet":
-        return cls(np.asarray(image, np.float32) / 255, np.zeros(image.size[::-1], np.uint8))
-
-    def add(
-        self, kind: Kind, amount: Floats, color: Color, x: float, y: float, shape: Shape | None = None
-    ) -> None:
-        """Lay ink down around x, y. An amount of 1 gives `color`."""
-        height, width = amount.shape
-        place = Box(0, 0, width, height).moved(round(x - width / 2), round(y - height / 2))
-        seen = place & Box.whole(self.mask)
-        # Ink is what a person would trace: a good part of the mark's usual strength, however faint that is.
-        ink = (
-            amount > max(0.36 * np.percentile(amount[amount > 0.02], 75), 0.07)
-            if amount.max() > 0.1
-            else None
-        )
-        if ink is None or ink[seen.inside(place).slices].sum() < 0.3 * ink.sum():
-            return
-        amount, ink = amount[seen.inside(place).slices], ink[seen.inside(place).slices]
-        density = -np.log(np.maximum(color, 12).astype(np.float32) / 255)
-        halftone = 1 - np.minimum(amount, 1)[..., None] * (1 - np.exp(-density))
-        # A partly covered pixel and a thin film of ink differ in color, and real marks are something of both.
-        self.reflectance[seen.slices] *= (halftone + np.exp(-amount[..., None] * density)) / 2
-        self.mask[seen.slices] |= ink * np.uint8(INKS[kind])
-        self.marks.append(Truth(kind, Box.around(ink).moved(seen.x0, seen.y0), shape))
+def ink_color(dice: Dice, inks: Mapping[tuple[tuple[float, float], ...], float]) -> Color:
+    return hsv(*(dice.uniform(*bounds) for bounds in dice.weighted(inks)))
 
 
-def impression(dice: Dice, die: Die, mm: float, angle: float, wear: float) -> Floats:
-    """Return the ink that a die leaves: even at a `wear` of 0, as in an electronic seal, and patchy at 1."""
-    width = die.width_mm * mm
-    face = stretched(die.face, 2 * width, 2 * width * die.face.height / die.face.width)
-    face = face.crop((-8, -8, face.width + 8, face.height + 8)).rotate(
-        angle, Image.Resampling.BILINEAR, expand=True
-    )
-    if wear and dice.chance(0.35):  # wet ink spreads
-        gain = dice.uniform(1.2, 2.6)
-        face = face.filter(ImageFilter.GaussianBlur(mm * dice.uniform(0.1, 0.3))).point(
-            lambda level: level * gain
-        )
-    face = face.reduce(2)
-    cover = np.asarray(face, np.float32) / 255
-    if wear and dice.chance(0.3):  # the rubber squeezes ink out to the edges of its strokes
-        inner = np.asarray(face.filter(ImageFilter.GaussianBlur(mm * 0.35)), np.float32) / 255
-        cover = cover * (1.15 - dice.uniform(0.3, 0.7) * inner**2)
-    if wear and dice.chance(0.06):  # the stamp slipped
-        cover = np.maximum(cover, 0.5 * np.roll(cover, (dice.randint(-3, 3), dice.randint(-3, 3)), (0, 1)))
-    pressure = 1 + wear * 0.3 * dice.clouds(cover.shape, width * dice.uniform(0.15, 0.8))
-    grain = dice.clouds(cover.shape, max(mm * dice.uniform(0.15, 0.5), 1)) * wear * dice.uniform(0.1, 0.6)
-    return np.asarray(cover * np.clip(pressure + grain, 0, 1.35), np.float32)
+class Scene:
+    """The marks on one page of this size, at `mm` pixels a millimeter."""
 
+    def __init__(self, dice: Dice, stock: Stock, size: tuple[int, int], mm: float, skew: float = 0) -> None:
+        self.dice, self.stock, self.size, self.mm, self.skew = dice, stock, size, mm, skew
+        self.pad, self.pen = ink_color(dice, SEAL_INKS), ink_color(dice, PEN_INKS)
+        self.plans: list[Plan] = []
 
-def ink_color(
-    dice: Dice, inks: tuple[tuple[int, tuple[float, float], tuple[float, float], tuple[float, float]], ...]
-) -> Color:
-    _, *ranges = dice.choices(inks, [ink[0] for ink in inks])[0]
-    return hsv(*(dice.uniform(*bounds) for bounds in ranges))
+    def layers(self, window: Box) -> list[Layer]:
+        return [plan.draw() for plan in self.plans if (plan.box.grown(8) & window).area]
 
-
-def scene(seed: int, size: tuple[int, int], crowding: float = 1) -> tuple[Rgb, Sheet, float]:
-    """Return a scanned piece of a random page, its truth, and its pixels a millimeter."""
-    dice = Dice(seed)
-    mm = dice.scale(2.6, 5.2) if dice.chance(0.5) else dice.scale(5.2, 11.5)
-    skew = dice.choice([0, dice.gauss(0, 0.6), dice.gauss(0, 1), dice.gauss(0, 4)])
-    printed = Form(dice, size, mm).fill()
-    if dice.chance(0.12):  # the back shows through
-        back = printed.transpose(Image.Transpose.ROTATE_180).filter(ImageFilter.GaussianBlur(mm / 4))
-        printed = Image.blend(printed, back, dice.uniform(0.04, 0.14))
-    sheet = Sheet.printed(printed.rotate(skew, Image.Resampling.BICUBIC, fillcolor="white"))
-    places = crowding * size[0] * size[1] / (mm * 65) ** 2
-    for _ in range(round(dice.uniform(0.1, 0.75) * places + dice.random())):
-        _stamp(dice, sheet, mm, skew)
-    for _ in range(round(dice.uniform(0.3, 1.0) * places + 1.8 * dice.random())):
-        _sign(dice, sheet, mm)
-    if dice.chance(0.12):  # the page's edge, and the desk or the scanner's lid beyond it
-        edge = np.rot90(sheet.reflectance, dice.randrange(4))[: dice.randint(2, 40)]
-        edge *= dice.uniform(0.05, 0.8)
-    return scan(dice, sheet.reflectance), sheet, mm
-
-
-def _stamp(dice: Dice, sheet: Sheet, mm: float, skew: float) -> None:
-    """Stamp a seal. An office's round one often comes with a name or a date, from the same pad or another."""
-    die, color = any_die(dice), ink_color(dice, SEAL_INKS)
-    if die.shape in BARE and max(color) < 110 and dice.chance(0.4):
-        color = ink_color(dice, SEAL_INKS)
-    _press(dice, sheet, die, color, mm, skew, beside=0.25)
-    if die.shape == "round" and dice.chance(0.4):
-        color = color if dice.chance(0.7) else ink_color(dice, SEAL_INKS)
-        _press(dice, sheet, dice.choice([line_die, line_die, name_die])(dice), color, mm, skew, beside=1)
-
-
-def _press(dice: Dice, sheet: Sheet, die: Die, color: Color, mm: float, skew: float, beside: float) -> None:
-    bare, careless = die.shape in BARE, dice.chance(0.08 if die.shape == "line" or beside == 1 else 0.35)
-    angle = dice.uniform(-180, 180) if careless else dice.gauss(0, 2.5 if bare else 9)
-    wear = 0 if not bare and dice.chance(0.12) else dice.uniform(0.3 if bare else 0.15, 1.1)
-    strength = dice.uniform(0.85, 1.2) if not wear or dice.chance(0.5) else dice.uniform(0.35, 0.9)
-    amount = impression(dice, die, mm, angle + skew, wear) * strength
-    if not bare and dice.chance(0.07):  # stamped across the edges of several sheets
-        amount[:, : round(amount.shape[1] * dice.uniform(0.3, 0.6))] = 0
-    x, y = _place(dice, sheet, amount, "seal", beside, crowding=0.3)
-    sheet.add("seal", amount, color, x, y, die.shape)
-
-
-def _sign(dice: Dice, sheet: Sheet, mm: float) -> None:
-    signed, style = dice.chance(0.62), dice.random()
-    if signed:
-        strokes = handwriting.signature(dice)
-        extent = np.maximum(np.ptp(np.vstack(strokes), axis=0), 1)
-        length = dice.uniform(5, 16) if style < 0.12 else dice.uniform(18, 68)
-        zoom = mm * min((length, dice.uniform(18, 40)) / extent)
-        cover = handwriting.draw(dice, strokes, zoom, max(min(mm * dice.scale(0.15, 0.7), zoom / 2), 0.6))
-    elif style < 0.7:
-        zoom = mm * dice.uniform(1.4, 3.4)
-        cover = handwriting.draw(dice, handwriting.entry(dice), zoom, max(zoom * dice.scale(0.09, 0.27), 0.7))
-    else:
-        cover = handwriting.in_a_known_hand(dice, mm * dice.uniform(5, 10))
-    tilt = dice.gauss(7, 14) if signed else dice.gauss(0, 3)
-    amount = np.asarray(cover.rotate(tilt, Image.Resampling.BICUBIC, expand=True), np.float32) / 255
-    skips = np.clip(1 + dice.clouds(amount.shape, 1.5) * dice.uniform(0, 0.2), 0, 2)
-    amount *= skips * dice.uniform(0.6, 1.4)
-    x, y = _place(dice, sheet, amount, "signature", beside=0.7 if signed else 0.15, crowding=0.1)
-    if not signed and dice.chance(0.5):  # the line that it is written on
-        row = round(y + amount.shape[0] * dice.uniform(0.1, 0.4))
-        rule = Box(round(x - 50 * mm), row, round(x + 50 * mm), row + 1 + int(mm / 5)) & Box.whole(sheet.mask)
-        sheet.reflectance[rule.slices][:, :: dice.choice([1, 1, 2, 3])] *= dice.uniform(0.1, 0.6)
-    sheet.add("signature", amount, ink_color(dice, PEN_INKS), x, y)
-
-
-def _place(
-    dice: Dice, sheet: Sheet, amount: Floats, kind: Kind, beside: float, crowding: float
-) -> tuple[float, float]:
-    """Choose a spot, often by a seal, that overlaps marks of its own kind by at most `crowding`."""
-    (height, width), (page_height, page_width) = amount.shape, sheet.mask.shape
-    seals = [mark.box for mark in sheet.marks if mark.kind == "seal"]
-    near = dice.choice([*seals, seals[-1], seals[-1]]) if seals and dice.chance(beside) else None
-    for _ in range(12):
-        x, y = dice.uniform(0.05, 0.95) * page_width, dice.uniform(0.05, 0.95) * page_height
-        if near:
-            angle, reach = (
-                dice.uniform(0, 2 * math.pi),
-                dice.uniform(*((0.7, 1.4) if kind == "seal" else (0, 0.95))) / 2,
+    def fill_in(self, blanks: Sequence[Blank]) -> None:
+        dice, filled = self.dice, self.dice.choice([0, 0.6, 0.95, 0.95])
+        for use, box in blanks:
+            if use == "signature":
+                self.sign_off(box)
+            elif use == "squiggle" and filled:
+                writing = max(
+                    dice.choices(self.stock.writing[use], k=4), key=lambda each: each.height / each.width
+                )
+                zoom = min(box.height / writing.height / self._pen_zoom, 2)
+                self.write("handwriting", writing, zoom, (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2, 0)
+            elif dice.chance(filled):
+                self.enter(use, box)
+        for _ in range(dice.choice([0, 0, 1, 1, 2])):
+            self.stamp(*self.anywhere())
+        if dice.chance(0.25):
+            self.note()
+        if dice.chance(0.02):  # a signature with nothing printed near it
+            x, y = self.anywhere()
+            self.write(
+                "signature", self.writing("signature"), 1, x, (y + self.size[1]) * 0.48, dice.gauss(8, 14)
             )
-            x = (near.x0 + near.x1) / 2 + math.cos(angle) * reach * (near.width + width)
-            y = (near.y0 + near.y1) / 2 + math.sin(angle) * reach * (near.height + height * (kind == "seal"))
+        if dice.chance(0.06):  # a slice of a seal that was stamped across the edges of several sheets
+            die = max(
+                dice.choices(self.stock.dies, k=8), key=lambda die: (die.shape == "round", die.width_mm)
+            )
+            self.stamp(
+                self.size[0] + die.width_mm * self.mm * dice.uniform(-0.1, 0.3), self.anywhere()[1], die
+            )
+
+    def anywhere(self) -> tuple[float, float]:
+        return self.dice.uniform(0.07, 0.93) * self.size[0], self.dice.uniform(0.05, 0.95) * self.size[1]
+
+    def writing(self, style: str) -> Image.Image:
+        return self.dice.choice(self.stock.writing[style])
+
+    def enter(self, use: str, box: Box) -> None:
+        dice = self.dice
+        # Signatures' own strokes serve as entries too, so that the place must decide.
+        style = dice.weighted({"words": 68, "name": 22, "signature": 10}) if use == "words" else use
+        writing = self.writing(style)
+        tall = min(box.height * dice.uniform(0.9, 1.5), 11 * self.mm) / writing.height
+        zoom = min(
+            dice.uniform(0.75, 1.25), box.width / writing.width / self._pen_zoom, tall / self._pen_zoom
+        )
+        width, height = (side * zoom * self._pen_zoom for side in writing.size)
+        x = box.x0 + width / 2 + (box.width - width) * dice.random() ** 2 * 0.6
+        if zoom > 0.4:
+            self.write(
+                "handwriting", writing, zoom, x, box.y1 - height * dice.uniform(0.25, 0.5), dice.gauss(0, 1.5)
+            )
+
+    def note(self) -> None:
+        """Write in a margin, or fill a part of the page with lines of handwriting."""
+        dice, (x, y), angle = self.dice, self.anywhere(), self.dice.gauss(3, 9)
+        pitch, color = dice.uniform(6, 11) * self.mm, self.pad if dice.chance(0.2) else None
+        for row in range(dice.choice([1, 1, 1, 2, 3, 5, 9])):
+            style = dice.weighted({"words": 6, "figures": 2, "squiggle": 0 if row else 2})
+            self.write(
+                "handwriting", self.writing(style), dice.uniform(0.7, 1.1), x, y + row * pitch, angle, color
+            )
+
+    def sign_off(self, box: Box) -> None:
+        dice, mm = self.dice, self.mm
+        x, y = (box.x0 + box.x1) / 2 + dice.gauss(0, 4 * mm), (box.y0 + box.y1) / 2 + dice.gauss(0, 2 * mm)
+        stamped = dice.chance(0.55 if self.size[0] < 1.9 * self.size[1] else 0.15)  # cheques seldom are
+        if stamped:
+            shift = dice.choice([3, 3, 16, 20]) * mm
+            seal = self.stamp(x + dice.gauss(0, shift), y + dice.gauss(0, 3 * mm))
+            if seal and dice.chance(0.36):  # a name, a date or a second seal beside it
+                turn = dice.uniform(0, 2 * math.pi)
+                reach = dice.uniform(0.55, 1.2) * np.array([seal.width, seal.height * 0.8])
+                die = min(
+                    dice.choices(self.stock.dies, k=dice.choice([1, 6])), key=lambda die: die.face.height
+                )
+                self.stamp(x + math.cos(turn) * reach[0], y + math.sin(turn) * reach[1], die)
+        if dice.chance(0.8 if stamped else 0.7):
+            writing = self.writing("signature" if dice.chance(0.82) else "name")
+            room = box.width * dice.uniform(0.55, 1.3) / writing.width / self._pen_zoom
+            zoom = min(dice.uniform(0.7, 1.25), max(room, 0.5))
+            alike = stamped and dice.chance(0.25)
+            self.write("signature", writing, zoom, x, y, dice.gauss(7, 11), self.pad if alike else None)
+
+    def write(
+        self,
+        kind: Kind,
+        writing: Image.Image,
+        zoom: float,
+        x: float,
+        y: float,
+        angle: float,
+        color: Color | None = None,
+    ) -> None:
+        dice, zoom, angle = Dice(self.dice.random()), zoom * self._pen_zoom, angle + self.skew
+        color = color or (self.pen if dice.chance(0.8) else ink_color(dice, PEN_INKS))
+
+        def draw() -> Layer:
+            return Layer(kind, stroke(dice, writing, zoom, angle) * dice.uniform(0.7, 1.6), color, (x, y))
+
+        self._plan(kind, writing, zoom, angle, x, y, draw)
+
+    def stamp(self, x: float, y: float, die: Die | None = None) -> Box | None:
+        """Plan a seal, and return its box unless other seals leave no room."""
+        dice = Dice(self.dice.random())
+        die = die or dice.choice(self.stock.dies)
+        bare, mm = die.shape in BARE, self.mm * dice.uniform(0.85, 1.15)
+        color = self.pad if dice.chance(0.7) else ink_color(dice, SEAL_INKS)
+        careless = dice.chance({"round": 0.5, "oval": 0.2}.get(die.shape, 0.08))
+        angle = dice.uniform(-180, 180) if careless else dice.gauss(self.skew, dice.choice([2, 4, 12]))
+        wear = 0 if dice.chance(0.03 if bare else 0.18) else dice.uniform(0.3 if bare else 0.15, 1.1)
+        strength = dice.uniform(0.85, 1.3) if not wear or dice.chance(0.6) else dice.uniform(0.35, 0.9)
+        opacity = dice.uniform(0.2, 0.7 if wear else 1) if dice.chance(0.2 if wear else 0.5) else 0
+        edge = dice.uniform(0.3, 0.9) if not wear and dice.chance(0.25) else 0
+
+        def draw() -> Layer:
+            amount = impression(dice, die, mm, angle, wear) * strength
+            return Layer("seal", amount, color, (x, y), die.shape, opacity, edge)
+
+        zoom = die.width_mm * mm / die.face.width
+        return self._plan("seal", die.face, zoom, angle * (die.shape != "round"), x, y, draw)
+
+    @property
+    def _pen_zoom(self) -> float:
+        return self.mm / pens.MM
+
+    def _plan(
+        self,
+        kind: Kind,
+        face: Image.Image,
+        zoom: float,
+        angle: float,
+        x: float,
+        y: float,
+        draw: Callable[[], Layer],
+    ) -> Box | None:
+        cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
+        width, height = (round(zoom * (a * cos + b * sin)) + 1 for a, b in (face.size, face.size[::-1]))
         box = Box(0, 0, width, height).moved(round(x - width / 2), round(y - height / 2))
-        rivals = [mark.box for mark in sheet.marks if mark.kind == kind]
-        if all((box & rival).area <= crowding * min(box.area, rival.area) for rival in rivals):
-            return x, y
-    return -page_width, -page_height  # no room: off the page
+        rivals = [plan.box for plan in self.plans if (plan.kind == "seal") == (kind == "seal")]
+        if any(
+            (box & rival).area > (0.55 if kind == "seal" else 0.35) * min(box.area, rival.area)
+            for rival in rivals
+        ):
+            return None
+        self.plans.append(Plan(kind, box, draw))
+        return box

@@ -1,4 +1,4 @@
-"""Label files: points, masks and labelme drawings. Each is read as a mask of Ink values."""
+"""Label files: points, masks, labelme drawings and COCO."""
 
 import re
 from contextlib import suppress
@@ -9,21 +9,22 @@ from sealseg.errors import InputError
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS
 from sealseg.io.labels.labelme import draw_shapes
 from sealseg.io.labels.masks import is_picture, read_mask
-from sealseg.io.labels.points import mask_of_points
+from sealseg.io.labels.points import read_points
 from sealseg.io.small import name_of, parse_json, read_small
-from sealseg.types import Mask, Rgb
+from sealseg.types import Labels, Rgb
 
 TOO_LARGE = "Save the labels as a PNG mask, or from labelme without the image data."
 
 
-def read_labels(source: str | Path, rgb: Rgb) -> Mask:
+def read_labels(source: str | Path, rgb: Rgb) -> Labels:
     """Read a page's labels from a file of any of the three kinds, or from standard input for `-`."""
     data = read_small(source, TOO_LARGE)
     try:
         if is_picture(data):
-            return read_mask(data, Path(source).name, rgb.shape[:2])
+            mask = read_mask(data, Path(source).name, rgb.shape[:2])
+            return Labels(mask, mask)
         document = parse_labels(data)
-        return draw_shapes(document, rgb) if is_labelme(document) else mask_of_points(document, rgb.shape[:2])
+        return draw_shapes(document, rgb) if is_labelme(document) else read_points(document, rgb.shape[:2])
     except InputError as error:
         raise InputError(f"{name_of(source)}: {error}") from error
 

@@ -2,27 +2,46 @@
 
 import base64
 import io
+from dataclasses import replace
 from math import dist, floor
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from sealseg.color.areas import marks_own
+from sealseg.color.samples import pool
 from sealseg.errors import InputError
 from sealseg.imaging.paper import Paper
-from sealseg.io.labels.points import Points, add_point, class_named, coordinates, paint_points
+from sealseg.io.labels.points import (
+    Points,
+    add_point,
+    class_named,
+    coordinates,
+    labels_of,
+    name_of,
+    paint_points,
+)
 from sealseg.io.small import shown
-from sealseg.types import Bits, Box, Ink, Mask, Rgb
+from sealseg.types import Bits, Box, Ink, Kind, Label, Labels, Rgb
 
-FEWEST_POINTS = {"polygon": 3, "rectangle": 2, "circle": 2, "line": 2, "linestrip": 2, "mask": 2}
+FEWEST_POINTS = {
+    "polygon": 3,
+    "oriented_rectangle": 3,
+    "rectangle": 2,
+    "circle": 2,
+    "line": 2,
+    "linestrip": 2,
+    "mask": 2,
+}
 LINE_WIDTH = 10  # as labelme itself draws lines into masks
+LINE_POINTS = 200  # that stand for a line, when marks are taught
 MAX_COVER = 20  # times over that the shapes' boxes may cover the page, which bounds the work
 AGAIN = "Save the file again from labelme."
 
 
 class Area(NamedTuple):
-    ink: Ink
+    label: Label
     kind: str
     corners: list[tuple[float, float]]
     picture: Any  # a mask shape's PNG, in base 64
@@ -36,7 +55,7 @@ class Area(NamedTuple):
         return Box(floor(min(xs)), floor(min(ys)), floor(max(xs)) + 1, floor(max(ys)) + 1).grown(reach)
 
 
-def draw_shapes(document: dict[str, Any], rgb: Rgb) -> Mask:
+def draw_shapes(document: dict[str, Any], rgb: Rgb) -> Labels:
     """Return a labelme file's labels. If it names no background, that is all outside its areas."""
     page = Box.whole(rgb)
     size = (document.get("imageWidth") or page.width, document.get("imageHeight") or page.height)
@@ -46,19 +65,31 @@ def draw_shapes(document: dict[str, Any], rgb: Rgb) -> Mask:
             "Label the page at its own size."
         )
     areas, points = _parse(document["shapes"], page)
-    complete = areas and Ink.BACKGROUND not in {*points.values(), *(area.ink for area in areas)}
-    labels = np.full(rgb.shape[:2], Ink.BACKGROUND if complete else Ink.UNLABELED, np.uint8)
-    paper = Paper.of(rgb)
+    complete = Label.BACKGROUND not in {*points.values(), *(area.label for area in areas)} and bool(
+        areas or not points
+    )
+    mask = np.full(rgb.shape[:2], Ink.BACKGROUND if complete and areas else Ink.UNLABELED, np.uint8)
+    paper, boxes, strokes = Paper.of(rgb), list[tuple[Kind | None, Box]](), dict(points)
     # Marks go on top of background, and seals first: a signature's area often takes in part of one.
-    for area in sorted(areas, key=lambda area: area.ink):
+    for area in sorted(areas, key=lambda area: area.label):
         box = area.box & page
-        inside, window = _inside(area, box), labels[box.slices]
-        if area.ink != Ink.BACKGROUND:
+        inside, window = _inside(area, box), mask[box.slices]
+        if area.label:
             inside &= (window == Ink.BACKGROUND) | (window == Ink.UNLABELED)
             window[inside] = Ink.UNLABELED
-            inside = marks_own(area.ink, rgb, paper, box, inside)
-        window[inside] = area.ink
-    return paint_points(points, labels)
+            inside = marks_own(area.label.ink, rgb, paper, box, inside)
+        window[inside] = area.label.ink
+        if area.kind.startswith("line"):  # it runs along a mark, and does not outline it
+            y, x = np.divmod(pool(inside, LINE_POINTS), box.width)
+            strokes |= dict.fromkeys(
+                zip((x + box.x0).tolist(), (y + box.y0).tolist(), strict=True), area.label
+            )
+        else:
+            boxes.append((cast(Kind, name_of(area.label)) if area.label else None, box))
+    by_pixels = (
+        labels_of(strokes, mask.shape, Label.HANDWRITING in strokes.values()) if strokes else Labels(mask)
+    )
+    return replace(by_pixels, mask=paint_points(points, mask), areas=boxes, complete=complete)
 
 
 def _parse(shapes: object, page: Box) -> tuple[list[Area], Points]:
@@ -70,14 +101,17 @@ def _parse(shapes: object, page: Box) -> tuple[list[Area], Points]:
     for number, shape in enumerate(shapes, 1):
         if not isinstance(shape, dict) or not isinstance(shape.get("points"), list):
             raise InputError(f"shape {number} has no list of points. {AGAIN}")
-        ink, kind = class_named(shape.get("label")), str(shape.get("shape_type") or "polygon").strip().lower()
+        label, kind = (
+            class_named(shape.get("label")),
+            str(shape.get("shape_type") or "polygon").strip().lower(),
+        )
         if kind in ("point", "points"):
             for pair in shape["points"]:
-                add_point(points, pair, ink, (page.height, page.width))
+                add_point(points, pair, label, (page.height, page.width))
             continue
         if kind not in FEWEST_POINTS:
             raise InputError(f"shape {number} is of the unknown type {shown(kind)}. Draw it as a polygon.")
-        area = Area(ink, kind, [coordinates(pair) for pair in shape["points"]], shape.get("mask"))
+        area = Area(label, kind, [coordinates(pair) for pair in shape["points"]], shape.get("mask"))
         if len(area.corners) < FEWEST_POINTS[kind]:
             raise InputError(f"shape {number} has too few points for a {kind}. Draw it again.")
         strays = any(not (near.x0 <= x <= near.x1 and near.y0 <= y <= near.y1) for x, y in area.corners)
@@ -95,7 +129,7 @@ def _inside(area: Area, box: Box) -> Bits:
     canvas = Image.new("1", (box.width, box.height))
     draw = ImageDraw.Draw(canvas)
     corners = [(x - box.x0, y - box.y0) for x, y in area.corners]
-    if area.kind == "polygon":
+    if area.kind in ("polygon", "oriented_rectangle"):
         draw.polygon(corners, fill=1, outline=1)
     elif area.kind == "rectangle":
         canvas.paste(1, (0, 0, *canvas.size))

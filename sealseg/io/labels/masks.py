@@ -11,7 +11,7 @@ from PIL.PngImagePlugin import PngImageFile
 from sealseg.color.samples import Colors
 from sealseg.color.table import ColorTable
 from sealseg.errors import InputError
-from sealseg.io.formats import bands
+from sealseg.imaging.pixels import bands
 from sealseg.io.images import MASK_COLORS
 from sealseg.types import Ink, Mask
 

@@ -8,25 +8,33 @@ from unicodedata import normalize
 
 import numpy as np
 
-from sealseg.color.samples import CLASSES
 from sealseg.errors import InputError
 from sealseg.io.small import shown
-from sealseg.types import Ink, Mask
+from sealseg.types import Ink, Label, Labels, Mask
 
-Points = dict[tuple[int, int], Ink]  # by x and y
+Points = dict[tuple[int, int], Label]  # by x and y
 
 NAMES = {
-    **dict.fromkeys(("seal", "stamp", "印章"), Ink.SEAL),
-    **dict.fromkeys(("signature", "签字", "签名"), Ink.SIGNATURE),
-    **dict.fromkeys(("background", "_background_", "底纹"), Ink.BACKGROUND),
+    **dict.fromkeys(("seal", "stamp", "印章"), Label.SEAL),
+    **dict.fromkeys(("signature", "签字", "签名"), Label.SIGNATURE),
+    **dict.fromkeys(("handwriting", "手写"), Label.HANDWRITING),
+    **dict.fromkeys(("background", "_background_", "底纹"), Label.BACKGROUND),
 }
 
 
-def class_named(name: object) -> Ink:
-    ink = NAMES.get(normalize("NFKC", str(name)).strip().lower())  # Chinese keyboards type full-width letters
-    if ink is None:
-        raise InputError(f"the class {shown(name)} is unknown. Use seal, signature or background.")
-    return ink
+def class_named(name: object) -> Label:
+    label = NAMES.get(
+        normalize("NFKC", str(name)).strip().lower()
+    )  # Chinese keyboards type full-width letters
+    if label is None:
+        raise InputError(
+            f"the class {shown(name)} is unknown. Use seal, signature, handwriting or background."
+        )
+    return label
+
+
+def name_of(label: Label) -> str:
+    return str(label.name).lower()
 
 
 def parse_points(document: object, shape: tuple[int, ...]) -> Points:
@@ -35,25 +43,25 @@ def parse_points(document: object, shape: tuple[int, ...]) -> Points:
         raise InputError('these are not points. Write {"seal": [[x, y], ...], "background": [[x, y], ...]}.')
     points: Points = {}
     for name, pairs in document.items():
-        ink = class_named(name)
+        label = class_named(name)
         if isinstance(pairs, str) or not isinstance(pairs, Iterable | None):
             raise InputError(f"{shown(name)} holds {shown(pairs)}. Give it a list of [x, y] points.")
         for pair in () if pairs is None else pairs:
-            add_point(points, pair, ink, shape)
+            add_point(points, pair, label, shape)
     return points
 
 
-def add_point(points: Points, pair: object, ink: Ink, shape: tuple[int, ...]) -> None:
+def add_point(points: Points, pair: object, label: Label, shape: tuple[int, ...]) -> None:
     x, y = map(floor, coordinates(pair))
     if not (0 <= x < shape[1] and 0 <= y < shape[0]):
         raise InputError(
-            f"the {ink.name.lower()} point {shown(pair)} is outside the {shape[1]}x{shape[0]} page. "
+            f"the {name_of(label)} point {shown(pair)} is outside the {shape[1]}x{shape[0]} page. "
             "Give [x, y] from the top left corner, starting at 0."
         )
-    earlier = points.get((x, y), ink)
-    if earlier != ink and Ink.BACKGROUND in (earlier, ink):
+    earlier = points.get((x, y), label)
+    if earlier != label and Label.BACKGROUND in (earlier, label):
         raise InputError(f"the point [{x}, {y}] is labeled both background and ink. Remove one of the two.")
-    points[x, y] = Ink(earlier | ink)
+    points[x, y] = earlier | label
 
 
 def coordinates(pair: Any) -> tuple[float, float]:
@@ -66,24 +74,37 @@ def coordinates(pair: Any) -> tuple[float, float]:
     raise InputError(f"{shown(pair)} is not a point. Write each as two numbers, [x, y].")
 
 
-def mask_of_points(document: object, shape: tuple[int, ...]) -> Mask:
-    return paint_points(parse_points(document, shape), np.full(shape, Ink.UNLABELED, np.uint8))
+def read_points(document: Any, shape: tuple[int, ...]) -> Labels:
+    """Return a points document's labels. Unless it lists handwriting, its signature is any pen's ink."""
+    points = parse_points(document, shape)
+    return labels_of(points, shape, Label.HANDWRITING in map(class_named, document))
 
 
-def paint_points(points: Points, labels: Mask) -> Mask:
-    if points:
-        x, y = np.array(list(points)).T
-        labels[y, x] = list(points.values())
-    return labels
+def labels_of(points: Points, shape: tuple[int, ...], knows_handwriting: bool) -> Labels:
+    mask, written = paint_points(points, np.full(shape, Ink.UNLABELED, np.uint8)), np.zeros(shape, bool)
+    for (x, y), label in points.items():
+        written[y, x] = label & Label.HANDWRITING
+    return Labels(mask, mask, written if knows_handwriting else None)
+
+
+def paint_points(points: Points, mask: Mask) -> Mask:
+    for (x, y), label in points.items():
+        mask[y, x] = Label(label).ink
+    return mask
 
 
 def by_class(points: Points) -> dict[str, list[tuple[int, int]]]:
     return {
-        ink.name.lower(): [point for point, label in points.items() if label == ink or label & ink]
-        for ink in CLASSES
+        name_of(label): [point for point, own in points.items() if own == label or own & label]
+        for label in dict.fromkeys(NAMES.values())
     }
 
 
-def encode_points(points: Points) -> bytes:
-    lines = (f'  "{name}": {json.dumps(pairs)}' for name, pairs in by_class(points).items())
+def encode_points(points: Points, knows_handwriting: bool = False) -> bytes:
+    classes = {
+        name: pairs
+        for name, pairs in by_class(points).items()
+        if pairs or knows_handwriting or name != "handwriting"
+    }
+    lines = (f'  "{name}": {json.dumps(pairs)}' for name, pairs in classes.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()

@@ -5,7 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from sealseg.io.formats import INCHES_PER_METER, Dpi, bands
+from sealseg.imaging.pixels import bands
+from sealseg.io.formats import INCHES_PER_METER, Dpi
 from sealseg.types import Rgb
 
 _HEADER = struct.Struct("<2sI4xI IiiHHIIii8x")

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from sealseg.io.formats import MAX_PIXELS, JpegQuality, bands, check_size
+from sealseg.imaging.pixels import bands
+from sealseg.io.formats import MAX_PIXELS, JpegQuality, check_size
 from sealseg.types import Rgb
 
 ORIENTATION = 274  # the tag

@@ -1,24 +1,20 @@
-"""Image files through Pillow, with the steps that its `convert("RGB")` leaves out."""
+"""Image files through Pillow."""
 
 import ctypes
-import io
-import logging
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any, BinaryIO
 
-import numpy as np
 from PIL import Image
 
-from sealseg.io.formats import Dpi, JpegQuality, bands
+from sealseg.imaging.pixels import srgb
+from sealseg.io.formats import Dpi, JpegQuality
 from sealseg.io.pages.bmp import read_bmp_pixels
 from sealseg.io.pages.encoding import exif_of, jpeg_quality, open_image, orientation
 from sealseg.types import Rgb
 
-log = logging.getLogger(__name__)
-
-_BITS, _PHOTOMETRIC, _X_RESOLUTION = 258, 262, 282  # EXIF and TIFF tags
+_X_RESOLUTION = 282  # an EXIF and TIFF tag
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -58,7 +54,7 @@ class RasterDecoder:
         image.load()  # turns a TIFF upright and drops its orientation tag
         turn = _UPRIGHT.get(orientation(image))
         quality = jpeg_quality(image) if image.format == "JPEG" and image.mode != "CMYK" else None
-        return _srgb(image if turn is None else image.transpose(turn)), dpi, quality
+        return srgb(image if turn is None else image.transpose(turn)), dpi, quality
 
     def close(self) -> None:
         """Nothing stays open between pages."""
@@ -86,56 +82,3 @@ def _dpi(image: Image.Image) -> Dpi | None:
     # BMP and PNG count whole dots per meter, which turns 300 into 299.9994.
     across, down = (round(dots) if abs(dots - round(dots)) < 0.026 else dots for dots in (across, down))
     return across, down
-
-
-def _srgb(image: Image.Image) -> Rgb:
-    profile = _profile_transform(image)
-    rgb = np.empty((image.height, image.width, 3), np.uint8)
-    for band in bands(*image.size):
-        strip = image.crop((0, band.start, image.width, band.stop))
-        if strip.mode[0] in "IF":
-            strip = _eight_bit(strip, image)
-        alpha = strip.convert("RGBA").getchannel("A") if strip.has_transparency_data else None
-        if profile:
-            strip = profile.apply(strip.convert(profile.input_mode))
-        elif strip.mode != "RGB":
-            strip = strip.convert("RGBA" if alpha else "RGB")
-        if alpha:
-            strip = Image.composite(strip.convert("RGB"), Image.new("RGB", strip.size, "white"), alpha)
-        rgb[band] = np.asarray(strip)
-    return rgb
-
-
-def _eight_bit(strip: Image.Image, image: Image.Image) -> Image.Image:
-    """Scale deep gray, which Pillow would clip."""
-    tags = getattr(image, "tag_v2", {})
-    values = np.asarray(strip)
-    white = 1 if strip.mode == "F" else 2 ** tags.get(_BITS, (16,))[0] - 1
-    light = np.clip(values / white, 0, 1)
-    if tags.get(_PHOTOMETRIC) == 0:  # white is zero
-        light = 1 - light
-    if "transparency" in image.info:
-        light[values == image.info["transparency"]] = 1
-    return Image.fromarray(np.rint(255 * light).astype(np.uint8))
-
-
-def _profile_transform(image: Image.Image) -> Any:
-    """Return the conversion from the image's ICC profile to sRGB, or None if none is needed."""
-    if not (icc := image.info.get("icc_profile")):
-        return None
-    from PIL import ImageCms
-
-    mode = "CMYK" if image.mode == "CMYK" else "RGB" if image.mode[0] in "RP" else "L"
-    try:
-        profile = ImageCms.ImageCmsProfile(io.BytesIO(icc))
-        transform = ImageCms.buildTransform(profile, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, ImageCms.PyCMSError) as error:
-        log.debug("Ignoring an unusable ICC profile, as viewers do: %s", error)
-        return None
-    if mode == "RGB":
-        # Most profiles are sRGB under another name. Converting would be slow, and only add rounding.
-        probes = np.indices((6, 6, 6), np.uint8).reshape(3, 1, -1).T * np.uint8(51)
-        converted = np.asarray(transform.apply(Image.fromarray(probes)), np.int16)
-        if np.abs(converted - probes).max() <= 2:
-            return None
-    return transform

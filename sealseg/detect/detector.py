@@ -1,0 +1,67 @@
+"""The detector: three networks, the SVMs between them, and the marks that a user taught it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sealseg.detect import instances
+from sealseg.detect.candidates import Candidate, accepted
+from sealseg.detect.exemplars import Exemplar
+from sealseg.detect.locator import Proposal, locate
+from sealseg.detect.network import Network
+from sealseg.detect.orienter import orientation
+from sealseg.detect.recall import ink_like, recalled
+from sealseg.detect.scorer import Scorer
+from sealseg.detect.survey import Survey
+from sealseg.imaging.filters import rotate
+from sealseg.types import Bits, Box, Kind, Mark, Turn
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Detector:
+    orienter: Network
+    locator: Network
+    tracer: Network
+    scorer: Scorer
+    fingerprint: str  # of the built-in files; results and taught SVMs hold only for the same one
+    exemplars: tuple[Exemplar, ...] = ()
+
+    def detect(self, survey: Survey) -> tuple[Turn, list[Mark]]:
+        """Return how a page is turned, and its marks as they lie on it, the topmost first."""
+        turned, proposals = self.propose(survey)
+        scores = self.scorer(proposals)
+        scored = [Candidate(each.box, own, each.shape) for each, own in zip(proposals, scores, strict=True)]
+        candidates = accepted(recalled(scored, self.exemplars, survey, turned))
+        upright = rotate(survey.rgb, -turned)
+        marks = [mark for candidate in candidates if (mark := self._mark(survey, candidate))]
+        marks.sort(key=lambda mark: (mark.box.y0, mark.box.x0))
+        return turned, [instances.turned(mark, turned, upright.shape[1::-1]) for mark in marks]
+
+    def propose(self, survey: Survey) -> tuple[Turn, list[Proposal]]:
+        """Return how a page is turned, and the proposals on its upright coarse picture."""
+        return survey.once(_locate, self.orienter, self.locator)
+
+    def ink(self, survey: Survey, kind: Kind, box: Box) -> tuple[Box, Bits]:
+        """Return an area of the upright page, and in it the ink of the mark in a coarse box."""
+        pen_or_seal: Kind = "seal" if kind == "seal" else "signature"
+        return survey.once(_trace, self.tracer, pen_or_seal, box, self.propose(survey)[0])
+
+    def _mark(self, survey: Survey, candidate: Candidate) -> Mark | None:
+        upright = rotate(survey.rgb, -self.propose(survey)[0])
+        area, ink = self.ink(survey, candidate.kind, candidate.box)
+        if candidate.color:  # the tracer may take it for print, but the user knows better
+            box = candidate.box.scaled(1 / survey.zoom) & area
+            alike = ink_like(upright[box.slices], candidate.color)
+            if 2 * np.count_nonzero(ink) < np.count_nonzero(alike):
+                area, ink = box, alike
+        return instances.mark_of(upright, candidate.kind, area, ink, candidate.score, candidate.shape)
+
+
+def _locate(survey: Survey, orienter: Network, locator: Network) -> tuple[Turn, list[Proposal]]:
+    turned = orientation(orienter, survey.coarse)
+    return turned, locate(locator, np.ascontiguousarray(rotate(survey.coarse, -turned)))
+
+
+def _trace(survey: Survey, tracer: Network, kind: Kind, box: Box, turned: Turn) -> tuple[Box, Bits]:
+    upright = rotate(survey.rgb, -turned)
+    return instances.traced_ink(tracer, upright, kind, box.scaled(1 / survey.zoom), survey.zoom)

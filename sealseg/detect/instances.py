@@ -1,0 +1,84 @@
+"""Marks made of ink, cut to a region, and drawn as a mask."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from sealseg.detect.network import Network
+from sealseg.detect.tracer import INK, trace
+from sealseg.imaging.filters import clusters, rotate
+from sealseg.types import KINDS, Bits, Box, Kind, Mark, Mask, Rgb, Shape
+
+CLOSENESS = 2  # times the coarse pass's resolution, at which a mark's ink is traced
+SLACK, LEAST_SLACK = 0.08, 5  # of its size, and in coarse pixels: how far ink may reach past a proposed box
+SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
+FEWEST_PIXELS = 12  # coarse ones
+
+
+def traced_ink(tracer: Network, rgb: Rgb, kind: Kind, box: Box, zoom: float) -> tuple[Box, Bits]:
+    """Return an area around a box of an upright page, and the mark's ink in it. `zoom` is the coarse one."""
+    area = box.grown(round(SLACK * box.area**0.5 + LEAST_SLACK / zoom)) & Box.whole(rgb)
+    ink = trace(tracer, rgb, kind, box, area, CLOSENESS).plane(INK) > 0
+    total = np.count_nonzero(ink)
+    if total * zoom**2 < FEWEST_PIXELS:
+        return area, np.zeros_like(ink)
+    for place, members in list(clusters(ink, max(round(2 / zoom), 1))):
+        if not (place & box.inside(area)).area and np.count_nonzero(members) < SPECK * total:
+            ink[place.slices] &= ~members
+    return area, ink
+
+
+def mark_of(
+    rgb: Rgb, kind: Kind, area: Box, ink: Bits, score: float, shape: Shape | None = None
+) -> Mark | None:
+    """Return the mark that is some ink in an area of the page, if there is any ink."""
+    if not ink.any():
+        return None
+    tight = Box.around(ink)
+    ink, box = ink[tight.slices], tight.moved(area.x0, area.y0)
+    places = np.flatnonzero(ink)
+    colors = np.sort(rgb[box.slices][np.divmod(places[:: len(places) // 1000 + 1], box.width)], axis=0)
+    red, green, blue = colors[len(colors) // 2].tolist()
+    return Mark(kind, box, score, (red, green, blue), ink, _shape(ink, shape) if kind == "seal" else None)
+
+
+def _shape(ink: Bits, proposed: Shape | None) -> Shape:
+    """Return a seal's shape, by the locator if it has an opinion, and else by the hull of its ink."""
+    if proposed and proposed not in ("round", "oval"):
+        return proposed
+    hull = cv2.convexHull(cv2.findNonZero(ink.astype(np.uint8)))
+    short, long = sorted(side + 1 for side in cv2.minAreaRect(hull)[1])
+    if proposed:  # a slice of a ring has any proportions, so only a whole one can overrule the locator
+        return "round" if long < 1.1 * short else proposed
+    if long > 5 * short:
+        return "line"
+    if cv2.contourArea(hull) > 0.87 * short * long:  # an ellipse fills 0.79 of its rectangle
+        return "rectangle"
+    return "round" if long < 1.15 * short else "oval"
+
+
+def turned(mark: Mark, turn: int, size: tuple[int, ...]) -> Mark:
+    """Return a mark as it lies once its page, of this width and height, is turned anticlockwise."""
+    whole = mark.whole and mark.whole.turned(turn, size)
+    return replace(mark, box=mark.box.turned(turn, size), ink=rotate(mark.ink, turn), whole=whole)
+
+
+def cut(marks: Iterable[Mark], region: Box) -> Iterator[Mark]:
+    """Yield the marks' parts inside a region, except a tail that only strays in from outside."""
+    for mark in marks:
+        area = mark.box & region
+        if area == mark.box:
+            yield mark
+        elif (ink := mark.ink[area.inside(mark.box).slices]).any():
+            tight = Box.around(ink)
+            if 3 * np.count_nonzero(ink) >= mark.pixels or 2 * tight.area >= region.area:
+                yield replace(mark, box=tight.moved(*area[:2]), ink=ink[tight.slices], whole=mark.box)
+
+
+def mask_of(marks: Iterable[Mark], shape: tuple[int, ...]) -> Mask:
+    mask = np.zeros(shape, np.uint8)
+    for mark in marks:
+        mask[mark.box.slices] |= mark.ink * np.uint8(KINDS[mark.kind])
+    return mask

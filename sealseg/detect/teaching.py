@@ -1,0 +1,164 @@
+"""What a page's labels say of its marks: the examples that the SVMs are retrained on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sealseg.detect.candidates import LIKELY
+from sealseg.detect.detector import Detector
+from sealseg.detect.exemplars import Exemplar, best_match
+from sealseg.detect.locator import Proposal
+from sealseg.detect.recall import ink_like
+from sealseg.detect.scorer import QUESTIONS, Answers, Question
+from sealseg.detect.survey import Survey
+from sealseg.imaging.filters import clusters, dilate, rotate
+from sealseg.types import INKS, KINDS, Bits, Box, Color, Ink, Kind, Labels
+
+ANSWERS: dict[Kind, Answers] = {
+    "seal": {"seal": True},
+    "signature": {"pen": True, "signature": True},
+    "handwriting": {"pen": True, "signature": False},
+}
+FIRM = 0.9  # a verdict this sure is not overturned by one or two points, which may be slips
+QUORUM = 3  # points that overturn it, or that make a mark where none was proposed
+PLAIN = 0.05  # an unlabeled proposal that scores less has nothing to teach
+GAP = 20  # coarse pixels: labeled pixels farther apart are of different marks
+REACH = 10  # coarse pixels by which a mark that was not proposed may reach past its labeled pixels
+
+
+def taught(detector: Detector, exemplars: Sequence[Exemplar]) -> Detector:
+    """Return a built-in detector with its SVMs retrained on these exemplars."""
+    # Labels that never name a signature, say, do not mean by their silence that there is none.
+    named = {question for each in exemplars for question, yes in each.answers.items() if yes}
+    kept = [each for each in exemplars if each.pinned or named & set(each.answers)]
+    examples = [(proposal, each.answers) for each in kept if (proposal := each.proposed_by(detector.locator))]
+    return replace(detector, scorer=detector.scorer.taught(examples), exemplars=tuple(kept))
+
+
+def learn(detector: Detector, survey: Survey, labels: Labels) -> tuple[Exemplar, ...]:
+    """Return an exemplar of each mark that a page's labels name, and of each look-alike that they deny."""
+    page = _Page(detector, survey, labels)
+    return (*page.by_areas(), *page.by_pixels(), *page.by_silence())
+
+
+class _Page:
+    """A labeled page, turned upright. Boxes are in coarse pixels, and labels in the page's own."""
+
+    def __init__(self, detector: Detector, survey: Survey, labels: Labels) -> None:
+        self.detector, self.survey, self.labels = detector, survey, labels
+        self.turned, proposals = detector.propose(survey)
+        self.scores = dict(zip(proposals, detector.scorer(proposals), strict=True))
+        self.open = sorted(proposals, key=self.presence, reverse=True)  # those that no label has spoken of
+        self.rgb, self.coarse = (rotate(each, -self.turned) for each in (survey.rgb, survey.coarse))
+
+    def presence(self, proposal: Proposal) -> float:
+        return max(self.scores[proposal].values())
+
+    def by_areas(self) -> Iterator[Exemplar]:
+        for kind, stored in self.labels.areas:
+            box = stored.turned(-self.turned, self.survey.rgb.shape[1::-1]).scaled(self.survey.zoom)
+            inside = [each for each in self.open if 2 * (each.box & box).area > each.box.area]
+            if kind is None:
+                yield from (self._denied(each) for each in inside if self.presence(each) > PLAIN)
+            elif match := best_match(self.open, KINDS[kind], box):
+                yield self._exemplar(match.box, ANSWERS[kind], match)
+            elif (box := box & Box.whole(self.coarse)).area:
+                yield self._exemplar(box, ANSWERS[kind])
+            self.open = [
+                each for each in self.open if each not in inside or (kind and each.ink != KINDS[kind])
+            ]
+
+    def by_pixels(self) -> Iterator[Exemplar]:
+        """Yield the proposals that points or a mask vote on, and the marks that they show beside those."""
+        if self.labels.pixels is None:
+            return
+        pixels = rotate(self.labels.pixels, -self.turned)
+        unexplained = {ink: (pixels != Ink.UNLABELED) & (pixels & ink > 0) for ink in INKS.values()}
+        for proposal in list(self.open):
+            box = proposal.box.scaled(1 / self.survey.zoom) & Box.whole(pixels)
+            labeled, named = pixels[box.slices] != Ink.UNLABELED, unexplained[proposal.ink][box.slices].any()
+            denied = self.presence(proposal) > PLAIN and labeled.any()
+            if (named or denied) and (vote := self._vote(proposal, pixels, unexplained[proposal.ink])):
+                yield vote
+        for ink, bits in unexplained.items():
+            for box, members in clusters(bits, round(GAP / self.survey.zoom) + 1) if bits.any() else ():
+                if np.count_nonzero(members) >= QUORUM and (missed := self._missed(ink, box, members)):
+                    yield missed
+
+    def by_silence(self) -> Iterator[Exemplar]:
+        """Yield the look-alikes outside all areas, on a page where every mark is meant to have one."""
+        for proposal in self.open if self.labels.complete else ():
+            question: Question = "seal" if proposal.ink == Ink.SEAL else "signature"
+            if self.scores[proposal][question] > PLAIN:
+                yield replace(self._exemplar(proposal.box, {question: False}, proposal), pinned=False)
+
+    def _vote(self, proposal: Proposal, pixels: np.ndarray, unexplained: Bits) -> Exemplar | None:
+        """Return what the labels on a proposal's ink make of it. Those that it explains are struck off."""
+        kind: Kind = "seal" if proposal.ink == Ink.SEAL else "signature"
+        area, ink = self.detector.ink(self.survey, kind, proposal.box)
+        around, own, presence = pixels[area.slices], unexplained[area.slices], self.presence(proposal)
+        labeled = around != Ink.UNLABELED
+        agreeing = np.count_nonzero(own & dilate(ink, 2))  # clicks miss thin strokes
+        others = labeled & (around & proposal.ink == 0)
+        against = np.count_nonzero(others & ink)
+        # Masks are loose, and strokes cross other marks, so a few labels for it outweigh more against.
+        if agreeing >= (1 if presence > 1 - FIRM else QUORUM) and 3 * agreeing >= against:
+            if presence < LIKELY and 2 * agreeing < np.count_nonzero(
+                own
+            ):  # it is only a part of what was meant
+                return None
+            answers = self._answers(proposal.ink, area, own)
+            own[:] = False
+            return self._exemplar(proposal.box, answers, proposal)
+        if (labeled & ~others).any() or against < (QUORUM if presence > FIRM else 1):
+            return None
+        if labeled.all():  # a mask of the seals alone calls all else background, and denies no handwriting
+            return self._denied(proposal) if (pixels & proposal.ink).any() or not pixels.any() else None
+        # A stroke along some print also meets the marks that cross it, but only here and there.
+        dark = self.rgb[area.slices].min(axis=2) < 0.7 * self.survey.paper.color.min()
+        return self._denied(proposal) if 3 * against >= 2 * np.count_nonzero(others & (dark | ink)) else None
+
+    def _missed(self, ink: Ink, box: Box, members: Bits) -> Exemplar | None:
+        """Return the mark at some labeled pixels: the ink of their color close by."""
+        red, green, blue = np.median(self.rgb[box.slices][members], axis=0).astype(int).tolist()
+        window = box.grown(round(REACH / self.survey.zoom)) & Box.whole(self.rgb)
+        labeled = np.zeros((window.height, window.width), bool)
+        labeled[box.inside(window).slices] = members
+        alike = ink_like(self.rgb[window.slices], (red, green, blue))
+        words = clusters(alike, max(round(1.5 / self.survey.zoom), 1))
+        touched = [place for place, _ in words if (place & box.inside(window)).area]
+        if not touched or 2 * np.count_nonzero(labeled & dilate(alike, 1)) < np.count_nonzero(members):
+            return None
+        extent = Box(*np.min(touched, axis=0)[:2].tolist(), *np.max(touched, axis=0)[2:].tolist())
+        coarse = extent.moved(*window[:2]).scaled(self.survey.zoom).grown(1) & Box.whole(self.coarse)
+        return self._exemplar(coarse, self._answers(ink, box, members), color=(red, green, blue))
+
+    def _answers(self, ink: Ink, area: Box, labeled: Bits) -> Answers:
+        """Return what labeled pixels say. Only labels that know handwriting can name a signature."""
+        if ink == Ink.SEAL:
+            return ANSWERS["seal"]
+        if self.labels.handwriting is None:
+            return {"pen": True}
+        written = np.count_nonzero(rotate(self.labels.handwriting, -self.turned)[area.slices] & labeled)
+        return ANSWERS["handwriting" if 2 * written > np.count_nonzero(labeled) else "signature"]
+
+    def _denied(self, proposal: Proposal) -> Exemplar:
+        answers = {question: False for question, ink in QUESTIONS.items() if ink == proposal.ink}
+        return self._exemplar(proposal.box, answers, proposal)
+
+    def _exemplar(
+        self, box: Box, answers: Answers, proposal: Proposal | None = None, color: Color | None = None
+    ) -> Exemplar:
+        scores = self.scores[proposal] if proposal else {}
+        wrong = any((scores.get(question, 0) >= LIKELY) != yes for question, yes in answers.items())
+        self.open = [each for each in self.open if each is not proposal]
+        exemplar = Exemplar.cut(self.coarse, box, answers, color or self._color(box))
+        return replace(exemplar, sought=wrong, page=self.survey.checksum, proposal=proposal)
+
+    def _color(self, box: Box) -> Color:
+        """Return the color of the darkest tenth of a box."""
+        colors = self.coarse[box.slices].reshape(-1, 3)
+        darkest = colors[np.argsort(colors.min(axis=1), kind="stable")[: len(colors) // 10 + 1]]
+        red, green, blue = np.median(darkest, axis=0).astype(int).tolist()
+        return red, green, blue

@@ -1,0 +1,49 @@
+"""The close look at one mark: which pixels carry its ink, and what lies under that."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from sealseg.detect.inputs import darkness, paper_under, prompt
+from sealseg.detect.locator import coarse_zoom
+from sealseg.detect.network import Network
+from sealseg.imaging.filters import resize
+from sealseg.types import Box, Floats, Kind, Rgb
+
+CONTENT_DARKNESS = 0.3  # what is darker than this is content, and not the paper's pattern
+PAPER_CELL = 64  # pixels over which the paper's color is estimated: wider than a seal's solid star
+MAX_SIDE = 720  # pixels: the widest mark that the tracer was trained on, with room to spare
+# The network's logits: the mark's ink; content under it; the share of each channel's darkness that is not
+# the mark's; and how far the channels are evened out to the darkest, where opaque ink has colored print.
+INK, CONTENT, KEPT, EVENED = 0, 1, slice(2, 5), 5
+
+
+@dataclass(frozen=True)
+class Trace:
+    area: Box  # of the page
+    logits: Floats  # at the zoom at which the area was traced
+    paper: Rgb  # likewise
+
+    def plane(self, channel: int) -> Floats:
+        """Return one channel's logits for each pixel of the area."""
+        return self.fitted(self.logits[channel])
+
+    def fitted(self, plane: np.ndarray) -> np.ndarray:
+        """Return a traced plane at the page's own resolution."""
+        return cv2.resize(plane, (self.area.width, self.area.height))
+
+
+def trace(network: Network, rgb: Rgb, kind: Kind, box: Box, area: Box, closeness: float) -> Trace:
+    """Return the trace of the mark in a box, over an area of an upright page.
+
+    It is made at the page's own resolution, or at `closeness` times that of the coarse pass if that is less.
+    """
+    zoom = min(closeness * coarse_zoom(Box.whole(rgb)), MAX_SIDE / max(box.width, box.height), 1)
+    crop = resize(rgb[area.slices], zoom)
+    paper = paper_under(crop, max(max(crop.shape) // PAPER_CELL, 2))
+    seen = darkness(crop, paper)
+    mark = box.inside(area).scaled(zoom)
+    mark |= Box(0, 0, 1, 1).moved(*mark[:2])
+    (logits,) = network(planes=np.concatenate([seen, prompt(kind, mark, seen.shape[1:])]))
+    return Trace(area, logits[:, : crop.shape[0], : crop.shape[1]], paper)

@@ -1,0 +1,40 @@
+"""A mark lifted from an upright page, as a picture with a transparent ground."""
+
+import cv2
+import numpy as np
+
+from sealseg.detect.network import Network
+from sealseg.imaging.filters import dilate
+from sealseg.separate.erasing import Separation, ink_in
+from sealseg.types import Box, Mark, Rgb
+
+EDGE = 4  # pixels around a mark's box, for its soft edge
+GRAIN = 0.06  # of the ink's full strength: less is the paper's grain
+DENSE = 90  # the percentile of the ink's strength that is drawn opaque
+
+
+def cut_out(tracer: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
+    """Return a box around a mark, and in it the mark's ink as RGBA, whole and without the print."""
+    separation = Separation.of(tracer, rgb, mark)
+    before, under, ink, content = separation.before, separation.after, separation.ink, separation.content
+    if 4 * np.count_nonzero(ink > 0.5) < mark.pixels:  # a taught mark, which the tracer takes for print
+        ink = ink_in(separation.area, mark).astype(np.float32)
+        under, content = np.zeros_like(under), np.zeros_like(content)
+    # Inks multiply the light, so the mark's own is the page's divided by what lies under it.
+    passed = ((1 - before) / np.maximum(1 - under, 0.05)).clip(0, 1)
+    strength = 1 - passed.min(axis=0)
+    plain = (ink > 0.5) & (content < 0.5)
+    plain = plain if plain.any() else ink >= ink.max()
+    dense = max(np.percentile(strength[plain], DENSE), 0.05)
+
+    # Dark content hides how strong the ink is. There the tracer says where it runs, at its usual strength.
+    hidden = cv2.GaussianBlur(content, (3, 3), 0) * (2 * cv2.dilate(under.max(axis=0), np.ones((3, 3)))).clip(
+        0, 1
+    )
+    strength += (ink * np.median(strength[plain]) - strength) * np.maximum(hidden, content)
+    alpha = ((strength / dense - GRAIN) / (1 - GRAIN)).clip(0, 1) * dilate(ink > 0.3, 2)
+    rgba = np.empty((*alpha.shape, 4), np.uint8)
+    solid = plain & (passed.min(axis=0) <= np.percentile(passed.min(axis=0)[plain], 120 - DENSE))
+    rgba[..., :3], rgba[..., 3] = (255 * passed[:, solid].mean(axis=1)).round(), (255 * alpha).round()
+    box = mark.box.grown(EDGE) & separation.area
+    return box, rgba[box.inside(separation.area).slices]

@@ -1,0 +1,94 @@
+"""A mark taken off an upright page. Only its own ink goes, and nothing is painted in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from sealseg.detect.network import Network, sigmoid
+from sealseg.detect.tracer import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
+from sealseg.imaging.filters import dilate
+from sealseg.types import Bits, Box, Floats, Mark, Removed, Rgb
+
+MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
+CLOSENESS = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
+FAINT, HALO = 0.1, 4  # the chance of ink from which, and the pixels around it in which, the page may change
+EVENED_BIAS = -3  # evening out is rare, so its logit starts low
+# `full` allows so much of the mark to be left, and so much of the content under it to be in doubt.
+MOST_LEFT, MOST_LOST = 0.04, 0.05
+
+
+def surroundings(mark: Mark, page: Box) -> Box:
+    """Return the box that work on a mark stays in."""
+    return (mark.whole or mark.box).grown(MARGIN) & page
+
+
+@dataclass(frozen=True)
+class Separation:
+    """The surroundings of a mark, as darkness: 0 on paper and 1 on black. Planes come first."""
+
+    area: Box
+    paper: Floats  # the R, G and B of each pixel's bare paper
+    before: Floats
+    after: Floats
+    ink: Floats  # the chance that a pixel has the mark's ink
+    content: Floats  # and that it has print or another mark, with that ink or without
+
+    @classmethod
+    def of(cls, tracer: Network, rgb: Rgb, mark: Mark) -> "Separation":
+        area = surroundings(mark, Box.whole(rgb))
+        traced = trace(tracer, rgb, mark.kind, mark.whole or mark.box, area, CLOSENESS)
+        traced.logits[EVENED] += EVENED_BIAS
+        shares = np.stack([traced.fitted(plane) for plane in sigmoid(traced.logits)])
+        paper = np.array(cv2.split(traced.fitted(traced.paper)), np.float32)
+        before = 1 - np.array(cv2.split(rgb[area.slices]), np.float32) / paper
+        # Each channel keeps a share of its darkness, or is drawn toward the darkest one: so the result has
+        # no stroke that the scan does not show.
+        after = before * shares[KEPT]
+        after += (before.max(axis=0) - after) * shares[EVENED]
+        reach = dilate(shares[INK] > FAINT, round(HALO * area.width / traced.logits.shape[2]))
+        return cls(area, paper, before, np.where(reach, after, before), shares[INK], shares[CONTENT])
+
+    def pixels(self, original: Rgb) -> Rgb:
+        """Return the area without the mark. A gray scan stays gray, and a one-bit scan one bit."""
+        light = self.paper * (1 - self.after)
+        if (original[..., 0] == original[..., 1]).all() and (original[..., 1] == original[..., 2]).all():
+            light[:] = light.mean(axis=0)
+            if np.isin(original[..., 0], (0, 255)).all():
+                light = (light > 255 * (1 - CONTENT_DARKNESS)) * np.float32(255)
+        return np.asarray((light + 0.5).clip(0, 255).astype(np.uint8).transpose(1, 2, 0))
+
+    @cached_property
+    def left(self) -> float:
+        """The share of the mark's ink on bare paper that still shows."""
+        bare = self.ink * (1 - self.content)
+        shows = self.after.max(axis=0) > 0.4 * self.before.max(axis=0)
+        return float(bare[shows & (self.after.max(axis=0) > 0.1)].sum() / (bare.sum() + 1))
+
+    @cached_property
+    def lost(self) -> float:
+        """The share of the content that is expected to have gone with the mark."""
+        gone = (self.after.mean(axis=0) < CONTENT_DARKNESS / 2) & (
+            self.before.mean(axis=0) > CONTENT_DARKNESS
+        )
+        return float(self.content[gone].sum() / (self.content.sum() + 0.05 * self.ink.sum() + 1))
+
+
+def erase(tracer: Network, rgb: Rgb, mark: Mark, region: Box) -> Removed:
+    """Take a mark off a page, in place and within a region, and return how much of it went."""
+    separation = Separation.of(tracer, rgb, mark)
+    area = separation.area
+    if 4 * np.count_nonzero(separation.ink > 0.5) < mark.pixels:  # at a closer look, it is print
+        return "no"
+    changed = area & region
+    rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
+    whole = mark.whole is None and separation.left <= MOST_LEFT and separation.lost <= MOST_LOST
+    return "full" if whole else "partial"
+
+
+def ink_in(box: Box, mark: Mark) -> Bits:
+    """Return the mark's pixels within a box of the page."""
+    bits, both = np.zeros((box.height, box.width), bool), box & mark.box
+    bits[both.inside(box).slices] = mark.ink[both.inside(mark.box).slices]
+    return bits

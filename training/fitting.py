@@ -1,0 +1,110 @@
+"""The training loop, which can be stopped at any time and goes on from its checkpoint."""
+
+import copy
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from training.generator.chance import Dice
+from training.networks import Network
+
+WARM_UP, SAVE_EVERY = 80, 100  # steps
+COOLING = 0.6  # the share of the steps over which the rate falls to nothing
+AVERAGING = 0.005  # the weight of each step in the average that is exported
+ECHOES = 120  # examples of each size that wait to be shown again
+ENDS = ("down2", "fine2", "place32", "centers", "boxes", "shapes", "turns", "pixels")  # first and last layers
+log = logging.getLogger(__name__)
+
+Example = Sequence[np.ndarray]
+Losses = Callable[..., tuple[Tensor, Tensor]]  # gives the parts of the loss, and how hard each example is
+
+
+def fit(
+    network: Network, batch: Callable[[Dice], Sequence[Example]], losses: Losses, steps: int, checkpoint: Path
+) -> None:
+    """Train until `steps` are done. The checkpoint has the network as ONNX beside it."""
+    network.to(memory_format=torch.channels_last)
+    average, echo = copy.deepcopy(network), Echo()
+    # Muon takes the inner convolutions, since it needs far fewer steps than Adam; Adam takes the rest.
+    inner = {w for name, w in network.named_parameters() if w.ndim > 1 and not name.startswith(ENDS)}
+    optimizers = [
+        Muon([w for w in network.parameters() if w in inner]),
+        torch.optim.Adam([w for w in network.parameters() if w not in inner], betas=(0.9, 0.98)),
+    ]
+    parts, done, recent = [network, average, *optimizers], 0, []
+    if checkpoint.exists():
+        done, *states = torch.load(checkpoint)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    for step in range(done + 1, steps + 1):
+        dice = Dice(f"{checkpoint.stem} {step}")
+        again = [] if step % 2 else echo.take(dice)
+        examples = again or batch(dice)
+        loss, hardness = losses(network, *_tensors(examples))
+        network.zero_grad()
+        loss.sum().backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5, error_if_nonfinite=True, foreach=True)
+        for optimizer in optimizers:
+            cooled = min(step / WARM_UP, 1, (1 - step / steps) / COOLING + 0.01)
+            optimizer.param_groups[0]["lr"] = network.rate * cooled
+            optimizer.step()
+        for mean, weight in zip(average.parameters(), network.parameters(), strict=True):
+            mean.data.lerp_(weight.data, max(AVERAGING, 10 / (step + 9)))
+        echo.keep(examples, (hardness.detach() / (4 if again else 1)).tolist())
+        recent += [] if again else [loss.detach().numpy()]
+        if step % SAVE_EVERY == 0 or step == steps:
+            log.info("%s, step %d of %d: %s", checkpoint.stem, step, steps, np.mean(recent, axis=0).round(3))
+            recent.clear()
+            draft = checkpoint.with_suffix(".part")
+            torch.save([step, *(part.state_dict() for part in parts)], draft)
+            draft.replace(checkpoint)
+            average.export(checkpoint.with_suffix(".onnx"))
+
+
+class Echo:
+    """Recent examples, of which the hard ones make every second batch.
+
+    That saves drawing new ones, and most new ones are too easy to teach anything.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: dict[tuple[int, ...], list[tuple[Example, float]]] = {}
+
+    def keep(self, examples: Sequence[Example], hardness: Sequence[float]) -> None:
+        self._count, self._last = len(examples), self._waiting.setdefault(examples[0][0].shape, [])
+        self._last[:] = [*self._last, *zip(examples, hardness, strict=True)][-ECHOES:]
+
+    def take(self, dice: Dice) -> list[Example]:
+        """Return a batch of the last one's size, drawn by hardness, or none while few are waiting."""
+        if not self._waiting or len(self._last) < ECHOES:
+            return []
+        ranks = sorted(range(ECHOES), key=lambda n: dice.expovariate(self._last[n][1] + 1e-6))
+        return [self._last.pop(n)[0] for n in sorted(ranks[: self._count], reverse=True)]
+
+
+def _tensors(examples: Sequence[Example]) -> list[Tensor]:
+    stacks = (torch.from_numpy(np.stack(arrays, dtype=np.float32)) for arrays in zip(*examples, strict=True))
+    return [stack.contiguous(memory_format=torch.channels_last) for stack in stacks]
+
+
+class Muon(torch.optim.Optimizer):
+    """Momentum with orthogonal updates (Jordan et al., 2024). PyTorch's own takes no convolutions."""
+
+    def __init__(self, weights: list[Tensor]) -> None:
+        super().__init__(weights, {"lr": 0})
+
+    @torch.no_grad()
+    def step(self) -> None:
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            update = weight.grad.lerp(momentum.lerp_(weight.grad, 0.08), 0.92).flatten(1)
+            update /= update.norm() + 1e-7
+            for _ in range(4):  # Newton-Schulz
+                gram = update @ update.T
+                update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
+            weight.mul_(1 - 0.02 * group["lr"]).sub_(update.view(weight.shape), alpha=group["lr"])

@@ -1,0 +1,97 @@
+"""Printed drawings whose curves and rings could pass for a pen's or a seal's."""
+
+import numpy as np
+from PIL import Image
+
+from sealseg.types import Box
+from training.generator.dies import SIZE, doodle
+from training.generator.forms import Form
+from training.generator.lettering import Face, put, stretched
+
+
+def chart(form: Form, box: Box) -> None:
+    dice, mm, style = form.dice, form.mm, form.dice.random()
+    box = box._replace(x1=min(box.x1, box.x0 + round(box.height * dice.uniform(1, 2))))
+    if style < 0.2:
+        disc = (box.x0, box.y0, box.x0 + box.height, box.y1)
+        for start in sorted(dice.uniform(0, 360) for _ in range(5)):
+            form.draw.pieslice(disc, start, 360, dice.choice([None, form.any_color()]), form.black)
+        return
+    level = dice.choice([box.y1, box.y1, (box.y0 + box.y1) / 2])
+    upright = dice.choice([box.x0, box.x0, (box.x0 + box.x1) / 2])
+    form.rule(box.x0, level, box.x1, level, form.black)
+    form.rule(upright, box.y0, upright, box.y1, form.black)
+    for x in np.linspace(box.x0, box.x1, dice.randint(2, 7)):
+        form.caption(x, level + mm, 2, 2.4 * mm, "ma")
+    along = np.linspace(0, 1, dice.choice([8, 60, 60]))
+    for _ in range(dice.randint(1, 4)):
+        wave = np.sin(along * dice.scale(2, 25) + dice.uniform(0, 6)) * np.exp(-along * dice.uniform(0, 3))
+        curve = wave if dice.chance(0.6) else np.cumsum(dice.normals(len(along))) / len(along) ** 0.5
+        points = np.column_stack([along * box.width, (0.5 + curve.clip(-1, 1) / 2) * box.height]) + box[:2]
+        form.draw.line(points.ravel().tolist(), form.color(0.6), max(round(mm * dice.uniform(0.15, 0.5)), 1))
+
+
+def diagram(form: Form, box: Box) -> None:
+    """Print a flow chart or a geometric figure: labeled rings and boxes, joined by lines."""
+    dice, mm = form.dice, form.mm
+    x, last, width = box.x0, None, max(round(mm * dice.scale(0.15, 1)), 1)
+    shape, stretch = dice.random(), dice.choice([1, 1, dice.uniform(1, 2)])
+    while x < box.x1:
+        radius, color = box.height * dice.uniform(0.2, 0.5), form.color(0.65)
+        y = dice.uniform(box.y0 + radius, box.y1 - radius)
+        edges, middle = (x, y - radius, x + 2 * radius * stretch, y + radius), x + radius * stretch
+        ground = dice.choice([None, None, tuple(215 + channel // 7 for channel in color)])
+        if shape < 0.65:
+            form.draw.ellipse(edges, ground, color, width)
+        else:
+            form.draw.rounded_rectangle(edges, dice.choice([0, 2 * mm]), ground, color, width)
+        if dice.chance(0.8):
+            size = min(mm * dice.uniform(2.5, 5), radius * 0.7)
+            text = form.face.words(dice, round(radius * stretch / size * dice.uniform(1, 3)) + 1)
+            form.draw.text((middle, y), text, dice.choice([color, form.black]), form.face.font(size), "mm")
+        else:
+            form.draw.regular_polygon(
+                (middle, y, radius), dice.randint(3, 6), dice.randint(0, 90), None, color
+            )
+        if last:
+            form.draw.line((*last, x, y), color, width)
+        last, x = (edges[2], y), edges[2] + mm * dice.uniform(4, 25)
+
+
+def sketch(form: Form, box: Box) -> None:
+    """Print a line drawing: wires and coils, or contours."""
+    dice, color, width = form.dice, form.color(0.3), max(round(form.mm * form.dice.uniform(0.15, 0.5)), 1)
+    side = min(box.width, box.height)
+    if dice.chance(0.4):
+        canvas = Image.new("L", (SIZE, 340))
+        doodle(dice, canvas, dice.randint(15, 70))
+        put(form.image, stretched(canvas, side * 1.4, side), box.x0 + side * 0.7, box.y0 + side / 2, color)
+        return
+    x, y = box.x0 + side / 2, box.y0 + side / 2
+    for step in range(dice.randint(6, 22)):
+        to = (dice.uniform(box.x0, box.x0 + 1.5 * side), y) if step % 2 else (x, dice.uniform(box.y0, box.y1))
+        points = np.linspace((x, y), to, 60)
+        if dice.chance(0.2):
+            points[:, step % 2] += (
+                np.abs(np.sin(np.linspace(0, np.pi * dice.randint(3, 7), 60))) * 2 * form.mm
+            )
+        form.draw.line((*points.ravel().tolist(), *to), color, width)
+        x, y = to
+        if dice.chance(0.3):
+            form.caption(x + form.mm, y, 2, 3.5 * form.mm)
+
+
+def formulas(form: Form, box: Box) -> None:
+    dice, face, color = form.dice, Face.pick(form.dice, "mathematics"), form.color(0.25)
+    size = form.mm * dice.uniform(2.8, 6)
+    for y in np.arange(box.y0 + size, box.y1, size * 3.2):
+        x = box.x0
+        while x < box.x1 - 3 * size:
+            large = dice.chance(0.3)
+            term = face.set(dice.choice("∑∫()√{}") if large else face.words(dice, 4), size * (1 + large))
+            stacked = not large and dice.chance(0.35)
+            for lift in (-0.65, 0.65) if stacked else (0,):
+                put(form.image, term, x + term.width / 2, y + lift * size, color)
+            if stacked:
+                form.rule(x, y, x + term.width, y, color, 0.15)
+            x += term.width + size * 0.3

@@ -1,0 +1,135 @@
+"""What the locator learns from: tiles of marked pages, and what each of their cells should say."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sealseg.detect.inputs import COARSE_PIXELS, darkness, paper_under, position
+from sealseg.detect.locator import CELL, OFFSET_CELLS, PAPER_CELL, THUMBNAIL
+from sealseg.imaging.filters import resize
+from sealseg.types import KINDS, SHAPES, Box
+from training.corpus import Sheet
+from training.generator.chance import Dice
+from training.generator.scenes import Stock
+from training.networks import Locator
+from training.pages import MarkedPage, Truth
+
+BATCH, TILES = 8, ((352, 352), (352, 352), (480, 256))
+REAL = 0.32  # the share of tiles from real pages, if there are any
+TURNED = 0.04  # and of those that are not upright, as when the orienter is wrong
+THUMBNAILS = 0.025
+UNSURE = 0.3  # where a real page does not label a kind, a center stronger than this may be a true one
+
+
+def batch(dice: Dice, groups: Sequence[Sequence[Sheet]], stock: Stock) -> list[list[np.ndarray]]:
+    size, (drawn, *real) = dice.choice(TILES), groups
+    shares = [len(group) ** 0.5 for group in real]
+    sources = [dice.choices(real, shares)[0] if real and dice.chance(REAL) else drawn for _ in range(BATCH)]
+    return [example(dice, MarkedPage(dice, dice.choice(pages), stock), size) for pages in sources]
+
+
+def example(dice: Dice, page: MarkedPage, size: tuple[int, int]) -> list[np.ndarray]:
+    quarters = dice.randint(1, 3) if dice.chance(TURNED) else 0
+    frame, window = _view(dice, page, size[::-1] if quarters % 2 else size)
+    if dice.chance(THUMBNAILS):  # in which only a mark that fills the page is looked for
+        frame, window = (
+            page.box.scaled(THUMBNAIL),
+            page.box.scaled(THUMBNAIL) & Box(0, 0, min(size), min(size)),
+        )
+        rgb, marks = resize(page.sheet.pixels, THUMBNAIL)[window.slices], []
+    else:
+        rgb, marks = page.scanned(window)
+    rgb, turn = np.ascontiguousarray(np.rot90(rgb, quarters)), 90 * quarters
+
+    def turned(box: Box) -> Box:
+        return (box & frame).inside(frame).turned(turn, (frame.width, frame.height))
+
+    tile, planes = turned(window), np.zeros((3, size[1], size[0]), np.float32)
+    seen = darkness(rgb, paper_under(rgb, max(max(rgb.shape) // PAPER_CELL, 1)))
+    planes[:, : seen.shape[1], : seen.shape[2]] = seen * np.float32(dice.uniform(0.85, 1.15))
+    marks = [mark._replace(box=turned(mark.box).inside(tile)) for mark in marks if (mark.box & window).area]
+    labeled = np.reshape([kind in page.sheet.kinds for kind in KINDS], (-1, 1, 1))
+    where = position(Box(0, 0, *size).moved(tile.x0, tile.y0), turned(frame)[2:])
+    return [planes, where, *_targets(marks, Box.whole(rgb), size), labeled]
+
+
+def _view(dice: Dice, page: MarkedPage, size: tuple[int, ...]) -> tuple[Box, Box]:
+    """Return the part of the sheet that counts as the page, and a window at a mark or a look-alike."""
+    frame, marks = page.box, [mark for mark in page.planned if (mark.box & page.box).area]
+    if not marks or dice.chance(0.42):
+        x, y = _decoy(dice, page.sheet) + dice.normals(2) * 50
+    else:
+        mark = dice.choices(marks, [0.12 if mark.kind == "handwriting" else 1 for mark in marks])[0]
+        x, y = (
+            (mark.box[axis] + mark.box[axis + 2]) / 2 + dice.uniform(-0.25, 0.25) * size[axis]
+            for axis in (0, 1)
+        )
+        if mark.kind != "handwriting" and dice.chance(0.09):  # a picture of little but this mark
+            frame &= mark.box.grown(round(dice.scale(1, 60)))
+    if frame.area > COARSE_PIXELS / 2 and dice.chance(0.06):  # a part of a page
+        frame &= Box(0, 0, 1, 1).moved(round(x), round(y)).grown(dice.randint(200, 500))
+    x0 = max(min(round(x - size[0] / 2), frame.x1 - size[0]), frame.x0)
+    y0 = max(min(round(y - size[1] / 2), frame.y1 - size[1]), frame.y0)
+    return frame, Box(0, 0, *size).moved(x0, y0) & frame
+
+
+def _decoy(dice: Dice, sheet: Sheet) -> np.ndarray:
+    """Return the middle of something larger than a letter, such as a logo, a chart or a note."""
+    inked = np.uint8(sheet.pixels[..., 1] < 170)
+    _, _, stats, centers = cv2.connectedComponentsWithStats(inked)
+    sides = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].min(axis=1) / sheet.mm
+    return dice.choices(centers, np.where(sides > 4.5, np.minimum(sides, 12), 0.01))[0]
+
+
+def _targets(marks: Sequence[Truth], tile: Box, size: tuple[int, int]) -> list[np.ndarray]:
+    """Return each cell's centers, how much they count, its boxes, how much those count, and its shape."""
+    grid = (len(KINDS), size[1] // CELL, size[0] // CELL)
+    centers, counted, weights = np.zeros(grid), np.ones(grid), np.zeros(grid)
+    boxes, shapes = np.ones((len(KINDS), 4, *grid[1:])), np.full((1, *grid[1:]), -1)
+    rows, columns = np.indices(grid[1:]) + 0.5
+    for mark in marks:
+        box, kind = mark.box & tile, list(KINDS).index(mark.kind)
+        x, y = (box.x0 + box.x1) / 2 / CELL, (box.y0 + box.y1) / 2 / CELL
+        spread_x, spread_y = (max(side / CELL / 7, 0.7) for side in (box.width, box.height))
+        bump = np.exp(-(((columns - x) / spread_x) ** 2 + ((rows - y) / spread_y) ** 2) / 2)
+        bump /= bump.max()
+        if (
+            box.area < (0.3 if mark.kind == "handwriting" else 0.6) * mark.box.area
+            or min(box.width, box.height) < 5
+        ):
+            counted[kind][bump > 0.02] = 0  # a sliver is neither right nor wrong to report
+            continue
+        own = bump > np.maximum(centers[kind], 0.1)
+        np.maximum(centers[kind], bump, out=centers[kind])
+        weights[kind][own] = bump[own] / bump[own].sum() * (0.4 if mark.kind == "handwriting" else 1)
+        wanted = np.broadcast_arrays(x - columns, y - rows, box.width / CELL, box.height / CELL)
+        boxes[kind][:, own] = np.stack(wanted)[:, own]
+        if mark.shape:
+            shapes[0, own] = SHAPES.index(mark.shape)
+    return [centers, counted, boxes.reshape(-1, *grid[1:]), weights, shapes]
+
+
+def losses(network: Locator, planes: Tensor, where: Tensor, *truth: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the losses of the three kinds' centers, of boxes and of shapes, and each tile's hardness."""
+    centers, counted, boxes, weights, shapes, labeled = truth
+    logits, said, votes, *_ = network(planes, where)
+    strength, marks = logits.sigmoid(), weights.sum() + 1
+    counted = counted * ((labeled > 0) | (strength < UNSURE) | (centers.amax(1, keepdim=True) > 0.05))
+    # The quality focal loss (Li et al., 2020): the many cells that are plainly empty count for little.
+    focal = (
+        functional.binary_cross_entropy_with_logits(logits, centers, reduction="none")
+        * (strength - centers) ** 2
+    )
+    center_losses = (focal * counted).sum((2, 3)) / torch.tensor([25, 12, 30])
+
+    said, boxes = (each.unflatten(1, (-1, 4)) for each in (said, boxes))
+    size = boxes[:, :, 2:]
+    shift = (said[:, :, :2] * OFFSET_CELLS - boxes[:, :, :2]).abs() / size.clamp(min=2)
+    box_loss = ((2 * shift + (said[:, :, 2:] - size.log()).abs()).sum(2) * weights).sum() / marks
+    wrong_shape = functional.cross_entropy(votes, shapes[:, 0].long(), ignore_index=-1, reduction="none")
+    rest = torch.stack([box_loss, 0.3 * (wrong_shape * weights[:, 0]).sum() / marks])
+    return torch.cat([center_losses.sum(0), rest]), center_losses.sum(1)

@@ -1,0 +1,164 @@
+"""The layers of the three networks, and their ONNX files."""
+
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sealseg.types import KINDS, SHAPES, TURNS
+
+# Inks differ little in hue next to how they differ in darkness, so the networks learn on magnified hues.
+HUES = torch.tensor([[0.33, 0.33, 0.33], [2.0, -2.0, 0.0], [1.0, 1.0, -2.0]])
+
+
+class Conv(nn.Conv2d):
+    def __init__(self, inputs: int, outputs: int, side: int = 3, stride: int = 1, dilation: int = 1) -> None:
+        super().__init__(inputs, outputs, side, stride, dilation * ((side - 1) // 2), dilation)
+        nn.init.kaiming_normal_(self.weight, a=1)
+
+
+class Stem(Conv):
+    """Halves a picture whose first three planes are the darkness of R, G and B."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 4, 2)
+        self.register_buffer("mixing", torch.block_diag(HUES, torch.eye(inputs - 3)), persistent=False)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        weight = (self.weight.permute(0, 2, 3, 1) @ self.mixing).permute(0, 3, 1, 2)
+        return functional.conv2d(planes, weight, self.bias, self.stride, self.padding)
+
+
+class Network(nn.Module):
+    """A layer's number is its stride in pixels."""
+
+    inputs: ClassVar[dict[str, tuple[int, int]]]  # the planes of each, and their stride
+    outputs: ClassVar[tuple[str, ...]]
+    rate: ClassVar[float]  # of learning
+
+    def export(self, file: Path) -> None:
+        examples = tuple(torch.zeros(1, n, 64 // stride, 64 // stride) for n, stride in self.inputs.values())
+        free = {name: {2: f"{name} rows", 3: f"{name} columns"} for name in (*self.inputs, *self.outputs)}
+        torch.onnx.export(
+            self, examples, file, input_names=list(self.inputs), output_names=list(self.outputs),
+            dynamic_axes=free, opset_version=17, do_constant_folding=False, dynamo=False,
+        )  # fmt: skip
+
+    def load(self, file: Path) -> None:
+        """Take the weights of an exported network, to train on from there."""
+        weights = {each.name: onnx.numpy_helper.to_array(each) for each in onnx.load(file).graph.initializer}
+        self.load_state_dict({name: torch.tensor(np.array(weights[name])) for name in self.state_dict()})
+
+
+class UNet(Network):
+    """The trunk of the locator and the tracer (Ronneberger et al., 2015)."""
+
+    def __init__(self, planes: int) -> None:
+        super().__init__()
+        self.down2, self.down4, self.think4 = Stem(planes, 16), Conv(16, 32, stride=2), Conv(32, 32)
+        self.down8, self.think8 = Conv(32, 48, stride=2), Conv(48, 48)
+        self.down16, self.think16 = Conv(48, 64, stride=2), Conv(64, 64)
+        self.down32, self.think32 = Conv(64, 96, stride=2), Conv(96, 96)
+        self.wide32, self.wider32 = Conv(96, 96, dilation=2), Conv(96, 96, dilation=3)
+        self.lift32, self.up16, self.wide16 = Conv(96, 64, 1), Conv(64, 64), Conv(64, 64, dilation=2)
+        self.lift16, self.up8 = Conv(64, 48, 1), Conv(48, 48)
+
+    def encode(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        at4 = _chain(planes, self.down2, self.down4, self.think4)
+        at8 = _refined(_chain(at4, self.down8), self.think8)
+        at16 = _refined(_chain(at8, self.down16), self.think16)
+        return at4, at8, at16, _chain(at16, self.down32)
+
+    def widen(self, at32: Tensor) -> Tensor:
+        return _refined(at32, self.think32, self.wide32, self.wider32)
+
+    def decode(self, at8: Tensor, at16: Tensor, at32: Tensor) -> tuple[Tensor, Tensor]:
+        at16 = _refined(at16 + _doubled(at32, self.lift32), self.up16, self.wide16)
+        return _chain(at8 + _doubled(at16, self.lift16), self.up8), at16
+
+
+class Locator(UNet):
+    """Says for each cell whether a mark is centered there, and its box, as CenterNet (Zhou et al., 2019)."""
+
+    inputs: ClassVar = {"darkness": (3, 1), "position": (3, 32)}
+    outputs = ("centers", "boxes", "shapes", "features", "context")
+    rate = 0.002  # a batch holds few marks, so its gradient is noisy
+
+    def __init__(self) -> None:
+        super().__init__(3)
+        self.spread16, self.gather16 = Conv(64, 128), Conv(128, 64, 1)
+        self.place32, self.spread32, self.gather32 = Conv(3, 192, 1), Conv(96, 192), Conv(192, 96, 1)
+        self.features, self.shapes = Conv(48, 64, 1), Conv(64, len(SHAPES), 1)
+        self.centers, self.boxes = Conv(64, len(KINDS), 1), Conv(64, 4 * len(KINDS), 1)
+        with torch.no_grad():  # marks are rare, and about twelve cells across
+            self.centers.bias[:], self.boxes.bias[:] = -4, torch.tensor([0, 0, 2.5, 2.5] * len(KINDS))
+
+    def forward(self, darkness: Tensor, position: Tensor) -> tuple[Tensor, ...]:
+        _, at8, at16, at32 = self.encode(darkness)
+        at16 = at16 + self.gather16(_chain(at16, self.spread16))
+        at32 = self.widen(at32)
+        at32 = at32 + self.gather32((self.spread32(at32) + self.place32(position)).relu())
+        at8, at16 = self.decode(at8, at16, at32)
+        features = _chain(at8, self.features)
+        return self.centers(features), self.boxes(features), self.shapes(features), features, at16
+
+
+class Tracer(UNet):
+    """Given a mark's box, says for each pixel whether it has the mark's ink, and what lies under that."""
+
+    inputs: ClassVar = {"planes": (6, 1)}
+    outputs = ("logits",)
+    rate = 0.003
+
+    def __init__(self) -> None:
+        super().__init__(6)
+        self.lift8, self.up4, self.lift4 = Conv(48, 32, 1), Conv(32, 32), Conv(32, 32, 1)
+        self.fine2, self.mix2, self.up2 = Stem(3, 32), Conv(32, 32, 1), Conv(32, 24)
+        self.skip2, self.last2, self.pixels = Conv(32, 48, 1), Conv(24, 48, 1), Conv(48, 6 * 4, 1)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        """Return six logits a pixel, as sealseg.detect.tracer names them."""
+        at4, at8, at16, at32 = self.encode(planes)
+        at8, _ = self.decode(at8, at16, self.widen(at32))
+        at4 = _chain(at4 + _doubled(at8, self.lift8), self.up4)
+        fine = _chain(planes[:, :3], self.fine2)
+        at2 = _chain(fine + _doubled(at4, self.lift4), self.mix2, self.up2)
+        return functional.pixel_shuffle(self.pixels((self.last2(at2) + self.skip2(fine)).relu()), 2)
+
+
+class Orienter(Network):
+    """Says for each cell of some gray print which way it is turned."""
+
+    inputs: ClassVar = {"darkness": (1, 1)}
+    outputs = ("turns",)
+    rate = 0.008
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down2, self.down4, self.think4 = Conv(1, 16, 4, 2), Conv(16, 32, stride=2), Conv(32, 32)
+        self.down8, self.think8, self.down16 = Conv(32, 48, stride=2), Conv(48, 48), Conv(48, 64, stride=2)
+        self.turns = Conv(64, len(TURNS), 1)
+
+    def forward(self, darkness: Tensor) -> Tensor:
+        at4 = _refined(_chain(darkness, self.down2, self.down4), self.think4)
+        return self.turns(_chain(_refined(_chain(at4, self.down8), self.think8), self.down16))
+
+
+def _chain(maps: Tensor, *layers: Conv) -> Tensor:
+    for layer in layers:
+        maps = layer(maps).relu_()
+    return maps
+
+
+def _refined(maps: Tensor, *layers: Conv) -> Tensor:
+    for layer in layers:
+        maps = maps + _chain(maps, layer)
+    return maps
+
+
+def _doubled(maps: Tensor, layer: Conv) -> Tensor:
+    return functional.interpolate(_chain(maps, layer), scale_factor=2)

@@ -1,0 +1,81 @@
+"""Fit the SVMs that score proposals, on whole pages that the locator has not seen."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sealseg.detect.locator import Proposal, locate
+from sealseg.detect.network import Network
+from sealseg.detect.scorer import QUESTIONS, Answers, Judge, Question, Scorer, features, fit
+from sealseg.detect.teaching import ANSWERS
+from sealseg.svm import Platt
+from sealseg.types import KINDS, Ink, Matrix
+from training.corpus import Corpus
+from training.generator.chance import Dice
+from training.pages import MarkedPage, Truth
+
+COMPONENTS = 24  # of the embeddings
+SPREAD = 0.6  # their length, beside the locator's own verdicts
+EXAMPLES = 2500  # for each SVM; as many again calibrate it
+# Generated pages are crowded with marks, and real ones with look-alikes, so a false proposal counts more.
+RARITY: dict[Question, float] = {"seal": 2.5, "pen": 1.5, "signature": 2.0}
+RIGHT, WRONG = 0.45, 0.15  # IoUs with a mark: a proposal between the two is neither
+log = logging.getLogger(__name__)
+
+Example = tuple[Proposal, Answers]
+
+
+def examples(locator: Network, corpus: Corpus, share: float = 1) -> Iterator[Example]:
+    for pages in corpus.pages(held_out=True):
+        for number, sheet in enumerate(pages[: round(share * len(pages))] * (2 if pages[0].real else 1)):
+            page = MarkedPage(Dice(f"scoring {number} {len(pages)}"), sheet, corpus.stock)
+            rgb, marks = page.scanned(page.box)
+            for proposal in locate(locator, rgb):
+                answers = _answers(proposal, [mark for mark in marks if KINDS[mark.kind] == proposal.ink])
+                known = {q: yes for q, yes in answers.items() if yes or not sheet.real or q in sheet.kinds}
+                yield proposal, known
+
+
+def _answers(proposal: Proposal, marks: Sequence[Truth]) -> Answers:
+    nearest = max(marks, key=lambda mark: mark.box.iou(proposal.box), default=None)
+    if nearest and nearest.box.iou(proposal.box) >= RIGHT:
+        return ANSWERS[nearest.kind]
+    if nearest and nearest.box.iou(proposal.box) > WRONG and proposal.ink == Ink.SIGNATURE:
+        return {}
+    return {question: False for question, ink in QUESTIONS.items() if ink == proposal.ink}
+
+
+def fit_scorer(examples: Sequence[Example]) -> Scorer:
+    return Scorer({question: _fit_judge(question, examples) for question in QUESTIONS})
+
+
+def _fit_judge(question: Question, examples: Sequence[Example]) -> Judge:
+    asked = [(proposal, answers[question]) for proposal, answers in examples if question in answers]
+    proposals, answers = zip(*Dice(question).sample(asked, min(len(asked), 2 * EXAMPLES)), strict=True)
+    projection = _principal_components(proposals)
+    X, y = features(proposals, projection), np.array(answers)
+    weights = np.where(y, 1, RARITY[question])
+    machine = fit(X[::2], y[::2], weights[::2])
+    calibration = Platt.fit(machine(X[1::2]), y[1::2], weights[1::2])
+    wrong = np.mean((calibration(machine(X[1::2])) > 0.5) != y[1::2])
+    log.info(
+        "%s: %d true of %d, %d support vectors, %.3f wrong",
+        question,
+        y.sum(),
+        len(y),
+        len(machine.weights),
+        wrong,
+    )
+    return Judge(projection, replace(machine, weights=machine.weights.round(5)), calibration)
+
+
+def _principal_components(proposals: Sequence[Proposal]) -> Matrix:
+    """Return the affine map to the embeddings' first components, among proposals that may well be marks."""
+    embeddings = np.array([each.embedding for each in proposals if each.strength > 0.15], np.float64)
+    mean, scale = embeddings.mean(axis=0), embeddings.std(axis=0) + 0.1 * embeddings.std()
+    _, lengths, axes = np.linalg.svd((embeddings - mean) / scale, full_matrices=False)
+    basis = (axes[:COMPONENTS] / lengths[:COMPONENTS, None] ** 0.5 / scale).T  # half whitened
+    basis *= SPREAD / np.linalg.norm((embeddings - mean) @ basis, axis=1).mean()
+    return np.vstack([basis, -mean @ basis]).round(5)
