@@ -19,7 +19,6 @@ Shape = Literal["round", "oval", "rectangle", "text", "line"]
 Removed = Literal["full", "partial", "no"]
 Turn = Literal[0, 90, 180, 270]  # degrees anticlockwise from upright
 SHAPES: tuple[Shape, ...] = get_args(Shape)
-TURNS: tuple[Turn, ...] = get_args(Turn)
 
 
 class Ink(IntEnum):

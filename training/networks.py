@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sealseg.types import KINDS, SHAPES, TURNS
+from sealseg.types import KINDS, SHAPES
 
 # Inks differ little in hue next to how they differ in darkness, so the networks learn on magnified hues.
 HUES = torch.tensor([[0.33, 0.33, 0.33], [2.0, -2.0, 0.0], [1.0, 1.0, -2.0]])
@@ -131,21 +131,21 @@ class Tracer(UNet):
 
 
 class Orienter(Network):
-    """Says for each cell of some gray print which way it is turned."""
+    """Says for each cell of some gray print whether its lines run level, and whether they stand upright."""
 
     inputs: ClassVar = {"darkness": (1, 1)}
     outputs = ("turns",)
-    rate = 0.008
+    rate = 0.006
 
     def __init__(self) -> None:
         super().__init__()
         self.down2, self.down4, self.think4 = Conv(1, 16, 4, 2), Conv(16, 32, stride=2), Conv(32, 32)
         self.down8, self.think8, self.down16 = Conv(32, 48, stride=2), Conv(48, 48), Conv(48, 64, stride=2)
-        self.turns = Conv(64, len(TURNS), 1)
+        self.turns = Conv(64, 2, 1)
 
     def forward(self, darkness: Tensor) -> Tensor:
-        at4 = _refined(_chain(darkness, self.down2, self.down4), self.think4)
-        return self.turns(_chain(_refined(_chain(at4, self.down8), self.think8), self.down16))
+        at4 = _refined(_chain(4 * darkness - 1, self.down2, self.down4), self.think4)
+        return 4 * self.turns(_chain(_refined(_chain(at4, self.down8), self.think8), self.down16))
 
 
 def _chain(maps: Tensor, *layers: Conv) -> Tensor:

@@ -1,7 +1,8 @@
-"""What the orienter learns from: patches of print, turned."""
+"""What the orienter learns from: patches of upright print, each beside itself turned."""
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,37 +10,41 @@ from torch.nn import functional
 
 from sealseg.detect.orienter import PATCH, patches
 from sealseg.imaging.filters import resize
-from sealseg.types import Box
 from training.corpus import Sheet
 from training.generator.chance import Dice
 from training.generator.scenes import Stock
 from training.networks import Orienter
 from training.pages import MarkedPage
 
-PAGES, WINDOW, PER_PAGE = 4, 352, 8  # in a batch; pixels of each that are scanned; and patches kept
-REAL = 0.15  # the share of real pages, if there are any
+BATCH, PER_PAGE = 48, 12
+REAL = 0.2  # the share of real pages, if there are any
+SCANNED = 0.2  # and of pages that are marked and scanned first, which is slow
+SIDEWAYS = 8  # patches of a batch that are also shown on their side, which is much easier to tell
 
 
 def batch(dice: Dice, groups: Sequence[Sequence[Sheet]], stock: Stock) -> list[list[np.ndarray]]:
-    """Return patches, each with its turn. Each comes upside down too, so that only the turn differs."""
     (drawn, *real), examples = groups, []
-    while len(examples) < 2 * PAGES * PER_PAGE:
-        page = MarkedPage(
-            dice, dice.choice(dice.choice(real) if real and dice.chance(REAL) else drawn), stock
-        )
-        x, y = (dice.randint(0, side - WINDOW) for side in page.box[2:])
-        rgb = resize(
-            page.scanned(Box(x, y, x + WINDOW, y + WINDOW))[0], dice.choice([1, dice.scale(0.7, 1.4)])
-        )
-        for patch in patches(rgb, PER_PAGE).reshape(-1, PATCH, PATCH):
-            first = dice.randrange(2)
-            examples += [
-                [np.rot90(patch, turn)[None], np.full((1, 1, 1), turn)] for turn in (first, first + 2)
-            ]
-    return examples[: 2 * PAGES * PER_PAGE]
+    while len(examples) < BATCH:
+        sheet = dice.choice(dice.choice(real) if real and dice.chance(REAL) else drawn)
+        if dice.chance(SCANNED):
+            page = MarkedPage(dice, sheet, stock)
+            rgb, _ = page.scanned(page.box._replace(y1=5 * PATCH))
+        else:
+            top = dice.randint(0, len(sheet.pixels) - 7 * PATCH)
+            rgb = resize(sheet.pixels[top : top + 7 * PATCH], dice.scale(0.75, 1.4))
+            rgb = cv2.GaussianBlur(rgb, (0, 0), dice.uniform(0.2, 0.8))
+        examples += [[patch[None]] for patch in patches(rgb, PER_PAGE).reshape(-1, PATCH, PATCH)]
+    return dice.sample(examples, BATCH)
 
 
-def losses(network: Orienter, darkness: Tensor, quarters: Tensor) -> tuple[Tensor, Tensor]:
-    logits = network(darkness).mean((2, 3))
-    loss = functional.cross_entropy(logits, quarters.flatten().long())
-    return loss[None], torch.ones(len(darkness))
+def losses(network: Orienter, darkness: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the losses of telling level from sideways, and upright from upside down.
+
+    The second is of each pair's difference: a patch alone says so little that learning would never start.
+    """
+    shown = [darkness, darkness.flip(2, 3), *(darkness[:SIDEWAYS].rot90(turn, (2, 3)) for turn in (1, 3))]
+    upright, inverted, sideways = network(torch.cat(shown)).mean((2, 3)).split([BATCH, BATCH, 2 * SIDEWAYS])
+    level_loss = functional.softplus(-torch.cat([upright, inverted])[:, 0]).mean()
+    level_loss += functional.softplus(sideways[:, 0]).mean()
+    upright_loss = functional.softplus(inverted[:, 1] - upright[:, 1]).mean()
+    return torch.stack([0.1 * level_loss, upright_loss]), torch.ones(BATCH)

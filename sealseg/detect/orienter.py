@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sealseg.detect.network import Network
-from sealseg.types import TURNS, Floats, Rgb, Turn
+from sealseg.types import Floats, Rgb, Turn
 
 PATCH, PATCHES = 64, 32  # coarse pixels a side, which hold a few words; and how many vote
 LEAD = 4.0  # in log odds: most pages are upright, so another turn must be this much likelier
@@ -16,12 +16,16 @@ def orientation(network: Network, coarse: Rgb) -> Turn:
     strip = patches(coarse, PATCHES)
     if not strip.size:
         return 0
-    votes = _votes(network, strip)
-    if votes[0] < votes[1:].max() + LEAD:
-        # Seen upside down too, the same patches cancel any leaning that the network has for this print.
-        votes = (votes + np.roll(_votes(network, strip[::-1, ::-1].copy()), 2)) / 2
-    votes[0] += LEAD
-    return TURNS[int(votes.argmax())]
+    level, upright = _votes(network, strip)
+    sideways = level < -LEAD
+    if sideways:
+        strip = np.rot90(strip.reshape(-1, PATCH, PATCH), -1, (1, 2)).reshape(-1, PATCH)
+        _, upright = _votes(network, strip)
+    # The network was fitted on the difference between a patch and the same patch upside down.
+    lead = upright - _votes(network, strip[::-1, ::-1])[1]
+    if sideways:
+        return 90 if lead > 0 else 270
+    return 180 if lead < -LEAD else 0
 
 
 def patches(coarse: Rgb, count: int) -> Floats:
@@ -48,7 +52,6 @@ def patches(coarse: Rgb, count: int) -> Floats:
 
 
 def _votes(network: Network, strip: Floats) -> Floats:
-    """Return the log odds of each turn, summed over the patches. No one patch may outvote the rest."""
-    (cells,) = network(darkness=strip[None])
-    logits = cells.reshape(len(TURNS), len(strip) // PATCH, -1).mean(axis=2)
-    return np.asarray((logits - logits.max(axis=0)).clip(-3).sum(axis=1))
+    """Return the log odds that the lines run level, and that they stand upright, summed over the patches."""
+    (cells,) = network(darkness=np.ascontiguousarray(strip[None]))
+    return np.asarray(cells.reshape(2, len(strip) // PATCH, -1).mean(axis=2).sum(axis=1))
