@@ -15,7 +15,7 @@ from sealseg.color.cascade import Settings
 from sealseg.color.samples import Samples
 from sealseg.model import Model
 from sealseg.pipeline.labeled import LabeledPage
-from sealseg.pipeline.training import fit
+from sealseg.pipeline.training import Examples
 from sealseg.svm import KERNELS, STRATEGIES
 from sealseg.types import Rgb
 
@@ -35,6 +35,8 @@ def run(bench: Bench) -> None:
         work = f"`classify_colors`, {name}"
         row(f"{work}, first page", duration(once(fit(samples, settings), pages[0])))
         faster(f"{work}, each new page", each_new_page(samples, settings, pages), "OpenCV", recipe, 2)
+    masked = each_new_page(taught.samples(), replace(raw, kernel="rbf"), pages)
+    faster("`classify_colors`, RBF from a mask, each new page", masked, "OpenCV", recipe, 2)
     default = each_new_page(samples, Settings(), pages)
     row("`classify_colors`, default features, each new page, with finding the paper", duration(default))
 
@@ -58,6 +60,10 @@ def run(bench: Bench) -> None:
         for choice in choices:
             warm = each_new_page(samples, replace(raw, **{option: choice}), pages)
             within(f"`--{option} {choice}`, each new page", warm, "linear cascade", linear, 1.2)
+
+
+def fit(samples: Samples, settings: Settings) -> Model:
+    return Examples(samples).fit(settings)
 
 
 def once(model: Model, page: Rgb) -> float:

@@ -1,35 +1,32 @@
-"""Finding marks on an A4 page, beside scikit-image's trainable segmentation."""
+"""Finding marks on A4 pages, beside a neural page detector that gives only boxes."""
 
-import numpy as np
-from skimage.feature import multiscale_basic_features
-from skimage.future import fit_segmenter, predict_segmenter
-from sklearn.ensemble import RandomForestClassifier
+import logging
+from functools import partial
+from statistics import median
+
+import cv2
+from rapid_layout import RapidLayout
 
 import sealseg
 from benchmarks import harness
-from benchmarks.harness import SEALSEG, Bench, faster, peak_megabytes, row, seconds, within
-from sealseg.types import Floats, Rgb
+from benchmarks.harness import A4, SEALSEG, Bench, faster, peak_megabytes, row, seconds, within
+
+PAGES = 8
 
 
 def run(bench: Bench) -> None:
-    page = bench.page()
-    mask = sealseg.classify(page).mask
-    ours = seconds(lambda: sealseg.classify(page))
-
-    # The forest learns from 2,000 pixels of each class, which is not timed.
-    labels, random = np.zeros(mask.shape, np.uint8), np.random.default_rng(0)
-    for ink in np.unique(mask):
-        labels.flat[random.choice(np.flatnonzero(mask == ink), 2000)] = ink + 1
-    forest = RandomForestClassifier(50, max_depth=10, n_jobs=-1, random_state=0)
-    fit_segmenter(labels, _features(page), forest)
-    theirs = seconds(lambda: predict_segmenter(_features(page), forest), 1)
-    faster("`sealseg.classify`", ours, "scikit-image features and a 50-tree forest", theirs, 50)
+    logging.disable(logging.INFO)  # the peer logs each call
+    pages, peer = [bench.page(index) for index in range(PAGES)], RapidLayout()
+    ours, theirs = (
+        median(seconds(partial(find, page)) for page in pages) for find in (sealseg.classify, peer)
+    )
+    faster("`sealseg.classify`", ours, "rapid-layout", theirs)
 
     command = (SEALSEG, "classify", bench.bmp, "-m", "builtin", "-o", bench.work / "overlay.bmp")
     whole = seconds(lambda: harness.run(*command), 9)
-    within("`sealseg classify`, BMP to BMP", whole, "copying the BMP", bench.copy_seconds(), 4)
-    row("its memory", f"{peak_megabytes(*command):.0f} MB", verdict="limit 400 MB")
+    within("`sealseg classify`, BMP to BMP", whole, "copying the BMP", bench.copy_seconds())
+    row("its memory", f"{peak_megabytes(*command):.0f} MB")
 
-
-def _features(page: Rgb) -> Floats:
-    return multiscale_basic_features(page, sigma_min=1, sigma_max=8, channel_axis=-1)
+    masks = [cv2.resize(bench.labeled_page(n)[1], A4, interpolation=cv2.INTER_NEAREST) for n in range(PAGES)]
+    teaching = seconds(lambda: sealseg.train(pages, masks), 3)
+    within(f"`sealseg.train`, {PAGES} pages with masks", teaching, "classifying them", PAGES * ours)

@@ -88,7 +88,8 @@ def cleaned(
     )
     for mark in marks.values():
         mask[mark.box.slices][mark.ink] |= np.uint8(KINDS[mark.kind])
-    result = clean(shown, Segmentation(mask, list(marks.values()), found.turned), kinds)
+    region = found.region and _on_image(found.region, to_page, Box.whole(shown))
+    result = clean(shown, Segmentation(mask, list(marks.values()), found.turned, region), kinds)
     removed = {number: how for number, how in zip(marks, result.removed, strict=True) if number in numbers}
     if np.array_equal(result.rgb, shown):
         return None, removed
@@ -96,9 +97,13 @@ def cleaned(
     return image.showing(np.ascontiguousarray(rgb.swapaxes(0, 1) if swapped else rgb)), removed
 
 
+def _on_image(box: Box, to_page: Matrix, image: Box) -> Box:
+    return box_of(to_page.inverse().transform(Rectangle(*box))) & image
+
+
 def _moved(mark: Mark, to_page: Matrix, image: Box) -> Mark | None:
     """Return the part of a mark that lies on an image, in the image's pixels."""
-    box = box_of(to_page.inverse().transform(Rectangle(*mark.box))) & image
+    box, whole = _on_image(mark.box, to_page, image), mark.whole and _on_image(mark.whole, to_page, image)
     if not box.area:
         return None
     # OpenCV counts from the middle of a pixel.
@@ -106,4 +111,4 @@ def _moved(mark: Mark, to_page: Matrix, image: Box) -> Mark | None:
     to_ink = to_ink @ Matrix(1, 0, 0, 1, -mark.box.x0 - 0.5, -mark.box.y0 - 0.5)
     affine, flags = np.reshape(to_ink.shorthand, (3, 2)).T, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     ink = cv2.warpAffine(mark.ink * np.uint8(255), affine, (box.width, box.height), flags=flags) > 100
-    return replace(mark, box=box, ink=ink) if ink.any() else None
+    return replace(mark, box=box, ink=ink, whole=whole) if ink.any() else None
