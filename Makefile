@@ -33,10 +33,10 @@ bench: .venv/bench.installed
 	$(BIN)/python -m compileall -q sealseg
 	$(BIN)/python -m benchmarks $(ONLY) $(if $(SCANS),--scans "$(SCANS)")
 
-# These two draw pages, with the Debian packages in training/packages.txt. The setting keeps glibc from
-# handing memory back after each step of training.
+# These two draw pages, with the Debian packages in training/packages.txt. make model [SCANS="folders"].
+# The settings keep glibc from handing memory back after each step of training.
 model: .venv/training.installed
-	MALLOC_TOP_PAD_=1000000000 $(BIN)/python -m training
+	MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 $(BIN)/python -m training $(SCANS)
 
 samples: .venv/plain.installed
 	$(BIN)/python -m training.samples

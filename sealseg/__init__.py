@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sealseg.io.models import load_model, save_model
     from sealseg.io.pages import Page, read_pages
     from sealseg.model import Model
-    from sealseg.pipeline.classifying import classify
+    from sealseg.pipeline.classifying import Findings, classify
     from sealseg.pipeline.flattening import flatten
     from sealseg.pipeline.recognizing import load_specimens, match, read
     from sealseg.pipeline.removing import clean, extract, remove
@@ -28,7 +28,7 @@ _HOMES = {
     "types": ("Box", "Ink", "Mark", "Segmentation"),
     "io.models": ("load_model", "save_model"),
     "io.pages": ("Page", "read_pages"),
-    "pipeline.classifying": ("classify",),
+    "pipeline.classifying": ("Findings", "classify"),
     "pipeline.flattening": ("flatten",),
     "pipeline.recognizing": ("load_specimens", "match", "read"),
     "pipeline.removing": ("clean", "extract", "remove"),
@@ -36,7 +36,7 @@ _HOMES = {
 }
 
 __all__ = [
-    "Box", "Ink", "InputError", "Mark", "Model", "OutputError", "Page", "SealsegError", "Segmentation",
+    "Box", "Findings", "Ink", "InputError", "Mark", "Model", "OutputError", "Page", "SealsegError", "Segmentation",
     "TrainingError", "classify", "clean", "extract", "flatten", "load_model", "load_specimens", "match",
     "read", "read_pages", "remove", "save_model", "svm", "train",
 ]  # fmt: skip

@@ -16,7 +16,17 @@ WARM_UP, SAVE_EVERY = 80, 100  # steps
 COOLING = 0.6  # the share of the steps over which the rate falls to nothing
 AVERAGING = 0.005  # the weight of each step in the average that is exported
 ECHOES = 120  # examples of each size that wait to be shown again
-ENDS = ("down2", "fine2", "place32", "centers", "boxes", "shapes", "turns", "pixels")  # first and last layers
+ENDS = (
+    "down2",
+    "fine2",
+    "place32",
+    "centers",
+    "boxes",
+    "shapes",
+    "inks",
+    "turns",
+    "pixels",
+)  # first and last layers
 log = logging.getLogger(__name__)
 
 Example = Sequence[np.ndarray]

@@ -11,7 +11,7 @@ from torch.nn import functional
 from sealseg.detect.inputs import COARSE_PIXELS, darkness, paper_under, position
 from sealseg.detect.locator import CELL, OFFSET_CELLS, PAPER_CELL, THUMBNAIL
 from sealseg.imaging.filters import resize
-from sealseg.types import KINDS, SHAPES, Box
+from sealseg.types import INKS, KINDS, SHAPES, Box, Mask
 from training.corpus import Sheet
 from training.generator.chance import Dice
 from training.generator.scenes import Stock
@@ -41,8 +41,9 @@ def example(dice: Dice, page: MarkedPage, size: tuple[int, int]) -> list[np.ndar
             page.box.scaled(THUMBNAIL) & Box(0, 0, min(size), min(size)),
         )
         rgb, marks = resize(page.sheet.pixels, THUMBNAIL)[window.slices], []
+        mask = np.zeros(rgb.shape[:2], np.uint8)
     else:
-        rgb, marks = page.scanned(window)
+        rgb, marks, mask = page.scanned(window)
     rgb, turn = np.ascontiguousarray(np.rot90(rgb, quarters)), 90 * quarters
 
     def turned(box: Box) -> Box:
@@ -54,7 +55,13 @@ def example(dice: Dice, page: MarkedPage, size: tuple[int, int]) -> list[np.ndar
     marks = [mark._replace(box=turned(mark.box).inside(tile)) for mark in marks if (mark.box & window).area]
     labeled = np.reshape([kind in page.sheet.kinds for kind in KINDS], (-1, 1, 1))
     where = position(Box(0, 0, *size).moved(tile.x0, tile.y0), turned(frame)[2:])
-    return [planes, where, *_targets(marks, Box.whole(rgb), size), labeled]
+    return [
+        planes,
+        where,
+        *_targets(marks, Box.whole(rgb), size),
+        labeled,
+        _inked(np.rot90(mask, quarters), size),
+    ]
 
 
 def _view(dice: Dice, page: MarkedPage, size: tuple[int, ...]) -> tuple[Box, Box]:
@@ -83,6 +90,18 @@ def _decoy(dice: Dice, sheet: Sheet) -> np.ndarray:
     _, _, stats, centers = cv2.connectedComponentsWithStats(inked)
     sides = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].min(axis=1) / sheet.mm
     return dice.choices(centers, np.where(sides > 4.5, np.minimum(sides, 12), 0.01))[0]
+
+
+def _inked(mask: Mask, size: tuple[int, int]) -> np.ndarray:
+    """Return which cells have each ink. Unlike centers, these teach much about each mark."""
+    padded = np.zeros(size[::-1], np.uint8)
+    padded[: mask.shape[0], : mask.shape[1]] = mask
+    cells = (size[0] // CELL, size[1] // CELL)
+    shares = [
+        cv2.resize(cv2.compare(padded & ink, 0, cv2.CMP_GT), cells, interpolation=cv2.INTER_AREA)
+        for ink in INKS.values()
+    ]
+    return np.minimum(np.array(shares) / 16, 1)
 
 
 def _targets(marks: Sequence[Truth], tile: Box, size: tuple[int, int]) -> list[np.ndarray]:
@@ -114,9 +133,9 @@ def _targets(marks: Sequence[Truth], tile: Box, size: tuple[int, int]) -> list[n
 
 
 def losses(network: Locator, planes: Tensor, where: Tensor, *truth: Tensor) -> tuple[Tensor, Tensor]:
-    """Return the losses of the three kinds' centers, of boxes and of shapes, and each tile's hardness."""
-    centers, counted, boxes, weights, shapes, labeled = truth
-    logits, said, votes, *_ = network(planes, where)
+    """Return the losses of the three kinds' centers, inks, boxes and shapes, and each tile's hardness."""
+    centers, counted, boxes, weights, shapes, labeled, inked = truth
+    logits, said, votes, inks, *_ = network(planes, where)
     strength, marks = logits.sigmoid(), weights.sum() + 1
     counted = counted * ((labeled > 0) | (strength < UNSURE) | (centers.amax(1, keepdim=True) > 0.05))
     # The quality focal loss (Li et al., 2020): the many cells that are plainly empty count for little.
@@ -131,5 +150,7 @@ def losses(network: Locator, planes: Tensor, where: Tensor, *truth: Tensor) -> t
     shift = (said[:, :, :2] * OFFSET_CELLS - boxes[:, :, :2]).abs() / size.clamp(min=2)
     box_loss = ((2 * shift + (said[:, :, 2:] - size.log()).abs()).sum(2) * weights).sum() / marks
     wrong_shape = functional.cross_entropy(votes, shapes[:, 0].long(), ignore_index=-1, reduction="none")
-    rest = torch.stack([box_loss, 0.3 * (wrong_shape * weights[:, 0]).sum() / marks])
+    wrong_ink = functional.binary_cross_entropy_with_logits(inks, inked, reduction="none")
+    ink_loss = 25 * (wrong_ink * labeled.amin(1, keepdim=True)).mean()  # real pages have no masks
+    rest = torch.stack([ink_loss, box_loss, 0.3 * (wrong_shape * weights[:, 0]).sum() / marks])
     return torch.cat([center_losses.sum(0), rest]), center_losses.sum(1)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sealseg.types import KINDS, SHAPES
+from sealseg.types import INKS, KINDS, SHAPES
 
 # Inks differ little in hue next to how they differ in darkness, so the networks learn on magnified hues.
 HUES = torch.tensor([[0.33, 0.33, 0.33], [2.0, -2.0, 0.0], [1.0, 1.0, -2.0]])
@@ -85,7 +85,7 @@ class Locator(UNet):
     """Says for each cell whether a mark is centered there, and its box, as CenterNet (Zhou et al., 2019)."""
 
     inputs: ClassVar = {"darkness": (3, 1), "position": (3, 32)}
-    outputs = ("centers", "boxes", "shapes", "features", "context")
+    outputs = ("centers", "boxes", "shapes", "inks", "features", "context")
     rate = 0.002  # a batch holds few marks, so its gradient is noisy
 
     def __init__(self) -> None:
@@ -94,6 +94,7 @@ class Locator(UNet):
         self.place32, self.spread32, self.gather32 = Conv(3, 192, 1), Conv(96, 192), Conv(192, 96, 1)
         self.features, self.shapes = Conv(48, 64, 1), Conv(64, len(SHAPES), 1)
         self.centers, self.boxes = Conv(64, len(KINDS), 1), Conv(64, 4 * len(KINDS), 1)
+        self.inks = Conv(64, len(INKS), 1)
         with torch.no_grad():  # marks are rare, and about twelve cells across
             self.centers.bias[:], self.boxes.bias[:] = -4, torch.tensor([0, 0, 2.5, 2.5] * len(KINDS))
 
@@ -104,7 +105,14 @@ class Locator(UNet):
         at32 = at32 + self.gather32((self.spread32(at32) + self.place32(position)).relu())
         at8, at16 = self.decode(at8, at16, at32)
         features = _chain(at8, self.features)
-        return self.centers(features), self.boxes(features), self.shapes(features), features, at16
+        return (
+            self.centers(features),
+            self.boxes(features),
+            self.shapes(features),
+            self.inks(features),
+            features,
+            at16,
+        )
 
 
 class Tracer(UNet):

@@ -28,7 +28,7 @@ def batch(dice: Dice, groups: Sequence[Sequence[Sheet]], stock: Stock) -> list[l
         sheet = dice.choice(dice.choice(real) if real and dice.chance(REAL) else drawn)
         if dice.chance(SCANNED):
             page = MarkedPage(dice, sheet, stock)
-            rgb, _ = page.scanned(page.box._replace(y1=5 * PATCH))
+            rgb, *_ = page.scanned(page.box._replace(y1=5 * PATCH))
         else:
             top = dice.randint(0, len(sheet.pixels) - 7 * PATCH)
             rgb = resize(sheet.pixels[top : top + 7 * PATCH], dice.scale(0.75, 1.4))

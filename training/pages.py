@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sealseg.types import Box, Floats, Kind, Rgb, Shape
+from sealseg.types import KINDS, Box, Floats, Kind, Mask, Rgb, Shape
 from training.corpus import Sheet
 from training.generator.chance import Dice, hsv
 from training.generator.forms import Blank
@@ -52,21 +52,24 @@ class MarkedPage:
     def planned(self) -> list[Truth]:
         return self.given + [Truth(plan.kind, plan.box) for plan in self.scene.plans]
 
-    def scanned(self, window: Box) -> tuple[Rgb, list[Truth]]:
-        """Return a window's pixels, and the marks that reach into it, with their boxes on the page."""
+    def scanned(self, window: Box) -> tuple[Rgb, list[Truth], Mask]:
+        """Return a window's pixels, the marks that reach into it, and the mask of those that were drawn."""
         placing = self._placing - [[0, 0, window.x0], [0, 0, window.y0]]
         printed = cv2.warpAffine(self._pixels, placing, (window.width, window.height), borderValue=self._desk)
+        mask = np.zeros(printed.shape[:2], np.uint8)
         if self.untouched and self.dice.chance(0.7):
-            return printed, self.given
+            return printed, self.given, mask
         reflectance = tinted(self.dice, printed) if self.sheet.real else printed * np.float32(1 / 255)
         layers = self.scene.layers(window)
         for layer in layers:
             layer.press(reflectance, window)
         rgb = scan(self.dice, reflectance)
-        shown = (layer for layer in layers if _shows(layer, rgb, window))
-        return rgb, self.given + [
-            Truth(each.kind, box, each.shape) for each in shown if (box := each.box_in(self.box))
-        ]
+        marks = list(self.given)
+        for layer in layers:
+            if _shows(layer, rgb, window) and (box := layer.box_in(self.box)):
+                marks.append(Truth(layer.kind, box, layer.shape))
+                mask |= layer.cut(layer.ink, window) * np.uint8(KINDS[layer.kind])
+        return rgb, marks, mask
 
     def _moved(self, box: Box, zoom: float) -> Box:
         center = self._placing @ [(box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2, 1]

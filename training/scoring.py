@@ -31,7 +31,7 @@ def examples(locator: Network, corpus: Corpus, share: float = 1) -> Iterator[Exa
     for pages in corpus.pages(held_out=True):
         for number, sheet in enumerate(pages[: round(share * len(pages))] * (2 if pages[0].real else 1)):
             page = MarkedPage(Dice(f"scoring {number} {len(pages)}"), sheet, corpus.stock)
-            rgb, marks = page.scanned(page.box)
+            rgb, marks, _ = page.scanned(page.box)
             for proposal in locate(locator, rgb):
                 answers = _answers(proposal, [mark for mark in marks if KINDS[mark.kind] == proposal.ink])
                 known = {q: yes for q, yes in answers.items() if yes or not sheet.real or q in sheet.kinds}

@@ -1,6 +1,7 @@
 """What the tracer learns from: a mark on crowded print, beside its twin without that mark."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from torch.nn import functional
 
 from sealseg.detect.inputs import darkness, paper_under, prompt
 from sealseg.detect.tracer import CONTENT_DARKNESS
+from sealseg.imaging.filters import resize
 from sealseg.types import Box, Color, Floats
 from training.corpus import Sheet
 from training.generator.chance import Dice
@@ -19,7 +21,7 @@ from training.networks import Tracer
 from training.pages import tinted
 
 BATCH, TILE = 16, 192  # PyTorch has a slow path for smaller batches
-ALIKE = 0.2  # the share of seals that lie on print of their own color
+ALIKE = 0.25  # the share of seals that lie on print of their own color
 FALSE = 0.04  # and of boxes that hold no mark
 HALO = np.ones((9, 9), np.uint8)  # how far blur and JPEG carry a mark's color
 
@@ -43,6 +45,11 @@ def example(dice: Dice, sheet: Sheet, stock: Stock) -> list[np.ndarray] | None:
     window = Box(x, y, x + TILE, y + TILE)
     twin = _printed(dice, sheet, layer.color if plan.kind == "seal" and dice.chance(ALIKE) else None)
     below = dice.randint(0, len(others))
+    if dice.chance(0.5):  # a pen's or a stamp's edges are soft or sharp whatever the scanner does
+        others = [
+            replace(each, amount=cv2.GaussianBlur(each.amount, (0, 0), dice.uniform(0.3, 1.2)))
+            for each in others
+        ]
     for other in others[:below]:
         other.press(twin, window)
     marked, amount = twin.copy(), layer.cut(layer.amount, window)
@@ -97,6 +104,9 @@ def _printed(dice: Dice, sheet: Sheet, color: Color | None) -> Floats:
     pixels = sheet.pixels
     y, x = (dice.randint(0, side - TILE) for side in pixels.shape[:2])
     tile = np.rot90(pixels[y : y + TILE, x : x + TILE], dice.randint(1, 3) * dice.chance(0.12)).copy()
+    if dice.chance(0.3):  # print that has bled, or a blurred copy that was stamped afterwards
+        zoom = dice.uniform(1, 1.7)
+        tile = cv2.GaussianBlur(resize(tile, zoom)[:TILE, :TILE], (0, 0), dice.uniform(0.4, 1.5))
     reflectance = tinted(dice, tile) if sheet.real else tile * np.float32(1 / 255)
     if color:
         ink = np.clip(np.float32(color) / 255 * dice.uniform(0.7, 1.1) + dice.normals(3) * 0.08, 0, 1)

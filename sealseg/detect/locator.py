@@ -14,7 +14,7 @@ import numpy as np
 from sealseg.detect.inputs import COARSE_PIXELS, darkness, paper_under, position
 from sealseg.detect.network import Network, sigmoid, softmax
 from sealseg.imaging.filters import resize
-from sealseg.types import KINDS, SHAPES, Box, Floats, Ink, Rgb, Shape
+from sealseg.types import INKS, KINDS, SHAPES, Box, Floats, Ink, Rgb, Shape
 
 CELL = 8  # pixels between two of the network's predictions
 OFFSET_CELLS = 4  # the unit in which a cell gives the way to its mark's center
@@ -45,6 +45,7 @@ class Maps(NamedTuple):
     centers: Floats
     boxes: Floats
     shapes: Floats
+    inks: Floats
     features: Floats
     context: Floats
 
@@ -105,22 +106,27 @@ def _proposal(maps: Maps, heat: Floats, ink: Ink, own: np.ndarray, cells: Box, p
     scatter = np.abs(edges - mean[:, None]) @ weights.ravel() / np.tile(mean[2:] - mean[:2], 2)
     cell_weights, total = weights.sum(axis=0), heat[near][own].sum(axis=0)
     shapes = softmax((maps.shapes[near] * cell_weights).sum(axis=(1, 2)))
+    inked = sigmoid(maps.inks[list(INKS.values()).index(ink), *_cells(box, CELL).slices])
     evidence = [
         *heat[near].max(axis=(1, 2)),
         total.mean(),
+        (inked**2).sum() / (inked.sum() + 1),  # how sure it is of the cells that it takes for this ink
         min(5 * scatter.mean(), 1),  # on a true mark, the cells agree on its box
         math.log2(box.area) / 16,
         shapes[SHAPES.index("text") :].sum() / 4 * (ink == Ink.SEAL),  # bare text has the most look-alikes
     ]
-    inside = Box(box.x0 // 16, box.y0 // 16, -(-box.x1 // 16), -(-box.y1 // 16))
     embedding = [
         (maps.features[near] * cell_weights).sum(axis=(1, 2)),
-        maps.context[:, *inside.slices].mean(axis=(1, 2)),
+        maps.context[:, *_cells(box, 2 * CELL).slices].mean(axis=(1, 2)),
     ]
     shape = SHAPES[shapes.argmax()] if ink == Ink.SEAL else None
     return Proposal(
         ink, box, min(float(total.max()), 1), shape, np.array(evidence, np.float32), np.concatenate(embedding)
     )
+
+
+def _cells(box: Box, side: int) -> Box:
+    return Box(box.x0 // side, box.y0 // side, -(-box.x1 // side), -(-box.y1 // side))
 
 
 def suppressed(proposals: Iterable[Proposal]) -> list[Proposal]:

@@ -7,7 +7,7 @@ from sealseg.detect.network import Network
 from sealseg.types import Floats, Rgb, Turn
 
 PATCH, PATCHES = 64, 32  # coarse pixels a side, which hold a few words; and how many vote
-LEAD = 4.0  # in log odds: most pages are upright, so another turn must be this much likelier
+LEAD = 6.0  # in log odds: most pages are upright, so another turn must be this much likelier
 FAINTEST = 40  # levels of contrast: a patch with less is blank paper
 
 
@@ -17,7 +17,7 @@ def orientation(network: Network, coarse: Rgb) -> Turn:
     if not strip.size:
         return 0
     level, upright = _votes(network, strip)
-    sideways = level < -LEAD
+    sideways = level < -LEAD - len(strip) / PATCH  # widely set Chinese looks a little like columns
     if sideways:
         strip = np.rot90(strip.reshape(-1, PATCH, PATCH), -1, (1, 2)).reshape(-1, PATCH)
         _, upright = _votes(network, strip)

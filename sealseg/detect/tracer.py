@@ -8,12 +8,15 @@ import numpy as np
 from sealseg.detect.inputs import darkness, paper_under, prompt
 from sealseg.detect.locator import coarse_zoom
 from sealseg.detect.network import Network
-from sealseg.imaging.filters import resize
+from sealseg.imaging.filters import dilate, resize
 from sealseg.types import Box, Floats, Kind, Rgb
 
 CONTENT_DARKNESS = 0.3  # what is darker than this is content, and not the paper's pattern
 PAPER_CELL = 64  # pixels over which the paper's color is estimated: wider than a seal's solid star
 MAX_SIDE = 720  # pixels: the widest mark that the tracer was trained on, with room to spare
+VIVID, MOSTLY = 0.15, 0.6  # a mark is colored if its channels differ this much, in this share of its pixels
+BLEED = 3  # pixels: print hides the color of ink on it, but this close by it shows
+CERTAIN = 10  # as a logit
 # The network's logits: the mark's ink; content under it; the share of each channel's darkness that is not
 # the mark's; and how far the channels are evened out to the darkest, where opaque ink has colored print.
 INK, CONTENT, KEPT, EVENED = 0, 1, slice(2, 5), 5
@@ -46,4 +49,14 @@ def trace(network: Network, rgb: Rgb, kind: Kind, box: Box, area: Box, closeness
     mark = box.inside(area).scaled(zoom)
     mark |= Box(0, 0, 1, 1).moved(*mark[:2])
     (logits,) = network(planes=np.concatenate([seen, prompt(kind, mark, seen.shape[1:])]))
+    _drop_gray(logits, seen)
     return Trace(area, logits[:, : crop.shape[0], : crop.shape[1]], paper)
+
+
+def _drop_gray(logits: Floats, seen: Floats) -> None:
+    """Take from a colored mark what has no color near it: that is print, however much it looks the part."""
+    colors = np.ptp(seen, axis=0)
+    own = colors[logits[INK] > 0]
+    if len(own) and np.mean(own > VIVID) > MOSTLY:
+        gray = ~dilate(colors > np.median(own) / 3, BLEED)
+        logits[INK][gray], logits[KEPT, gray] = -CERTAIN, CERTAIN

@@ -8,12 +8,11 @@ import numpy as np
 
 from sealseg.detect.network import Network, sigmoid
 from sealseg.detect.tracer import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
-from sealseg.imaging.filters import dilate
+from sealseg.separate.tidying import tidied
 from sealseg.types import Bits, Box, Floats, Mark, Removed, Rgb
 
 MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
 CLOSENESS = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
-FAINT, HALO = 0.1, 4  # the chance of ink from which, and the pixels around it in which, the page may change
 EVENED_BIAS = -3  # evening out is rare, so its logit starts low
 # `full` allows so much of the mark to be left, and so much of the content under it to be in doubt.
 MOST_LEFT, MOST_LOST = 0.04, 0.05
@@ -47,8 +46,9 @@ class Separation:
         # no stroke that the scan does not show.
         after = before * shares[KEPT]
         after += (before.max(axis=0) - after) * shares[EVENED]
-        reach = dilate(shares[INK] > FAINT, round(HALO * area.width / traced.logits.shape[2]))
-        return cls(area, paper, before, np.where(reach, after, before), shares[INK], shares[CONTENT])
+        ink, content, scale = shares[INK], shares[CONTENT], area.width / traced.logits.shape[2]
+        after = tidied(before, after, ink, content, scale)
+        return cls(area, paper, before, after, ink, content)
 
     def pixels(self, original: Rgb) -> Rgb:
         """Return the area without the mark. A gray scan stays gray, and a one-bit scan one bit."""

@@ -100,7 +100,7 @@ class Scene:
     def enter(self, use: str, box: Box) -> None:
         dice = self.dice
         # Signatures' own strokes serve as entries too, so that the place must decide.
-        style = dice.weighted({"words": 68, "name": 22, "signature": 10}) if use == "words" else use
+        style = dice.weighted({"words": 68, "name": 22, "signature": 5}) if use == "words" else use
         writing = self.writing(style)
         tall = min(box.height * dice.uniform(0.9, 1.5), 11 * self.mm) / writing.height
         zoom = min(

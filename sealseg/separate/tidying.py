@@ -1,0 +1,65 @@
+"""The tracer's estimate of a page without a mark, held to what the page beside the strokes shows.
+
+A network hedges, and that leaves a tinted ghost. Pictures are darkness, 3 x H x W, and chances are H x W.
+"""
+
+import cv2
+import numpy as np
+
+from sealseg.imaging.filters import dilate
+from sealseg.types import Bits, Floats
+
+FAINT, HALO = 0.1, 3  # the chance of ink from which, and the pixels around it in which, the page may change
+STROKE = 13  # pixels: a dark area that is wider than this is a ground, such as a shaded field
+PATTERN = 0.15  # the darkness by which a ground's grain and pattern vary
+TRUST = 0.02  # the share of a neighborhood that must show something to outweigh a wider one
+# The chances between which doubt turns into certainty. Content gets the benefit of the doubt.
+INK, CONTENT = (0.15, 0.6), (0.08, 0.33)
+
+
+def tidied(before: Floats, after: Floats, ink: Floats, content: Floats, scale: float) -> Floats:
+    """Return the darkness without the mark. `scale` is the size of one of the tracer's pixels."""
+    inked, stroke = dilate(ink > np.mean(INK), round(2 * scale)), round(STROKE * scale)
+    ground = _ground(before, inked, stroke)
+
+    # Under the ink lies the ground, and content in the color of the content beside it.
+    beside = (before - ground) * (content * ~inked)
+    tint = _filled(beside, beside.mean(axis=0).clip(0), stroke // 2, default=1).clip(0, 2)
+    strokes = (after - ground).mean(axis=0).clip(0) * _ramp(_widened(content), CONTENT)
+    covered = _ramp(_widened(ink), INK)
+    # Beside the ink, content stays as it is, and the rest loses the ink's haze.
+    uncovered = after + (before - after) * _ramp(content, CONTENT)
+    tidy = uncovered + (ground + strokes * tint - uncovered) * covered
+    return np.where(dilate(ink > FAINT, round(HALO * scale)), np.minimum(tidy, before.max(axis=0)), before)
+
+
+def _ground(before: Floats, inked: Bits, stroke: int) -> Floats:
+    """Return the darkness of the bare paper or shaded field at each pixel, from the nearest that show it."""
+    gray = before.mean(axis=0)
+    printed = cv2.morphologyEx(gray, cv2.MORPH_TOPHAT, np.ones((stroke, stroke))) > PATTERN
+    bare = (~dilate(inked | printed, 1)).astype(np.float32)
+    return _filled(before * bare, bare, stroke // 6, default=0)
+
+
+def _filled(sums: Floats, weights: Floats, cell: int, default: float) -> Floats:
+    """Return a weighted mean for each pixel, from ever farther where the near weights are nil (push-pull)."""
+
+    def means(level: np.ndarray) -> np.ndarray:
+        top = max(level.shape[:2]) == 1
+        wider = default if top else cv2.resize(means(cv2.pyrDown(level)), level.shape[1::-1])
+        level = cv2.GaussianBlur(level, (3, 3), 0)
+        return (level[..., :3] + TRUST * wider) / (level[..., 3:] + TRUST)
+
+    size = weights.shape[::-1]
+    cells = cv2.resize(
+        cv2.merge([*sums, weights]), [-(-side // cell) for side in size], interpolation=cv2.INTER_AREA
+    )
+    return np.array(cv2.split(cv2.resize(means(cells), size)))
+
+
+def _widened(chances: Floats) -> Floats:
+    return np.asarray(cv2.dilate(chances, np.ones((3, 3))))
+
+
+def _ramp(chances: Floats, ends: tuple[float, float]) -> Floats:
+    return ((chances - ends[0]) / (ends[1] - ends[0])).clip(0, 1)
