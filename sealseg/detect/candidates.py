@@ -8,7 +8,7 @@ from sealseg.types import KINDS, Box, Color, Kind, Shape
 
 LIKELY = 0.5
 PART = 0.7  # a box that lies this much within a likelier one of its ink is a part of that mark
-ONE_LINE = 0.6  # of their height: pieces of handwriting that touch and share this much are one line
+ONE_LINE = 0.6  # of their height: pieces of handwriting side by side that share this much are one line
 
 
 class Candidate(NamedTuple):
@@ -55,8 +55,11 @@ def _belongs(part: Candidate, whole: Candidate) -> bool:
     if KINDS[part.kind] != KINDS[whole.kind]:
         return False
     shared = part.box & whole.box
-    if part.kind == whole.kind == "handwriting" and shared.area:
-        return shared.height > ONE_LINE * max(part.box.height, whole.box.height)
+    if part.kind == whole.kind == "handwriting":
+        height = max(part.box.height, whole.box.height)
+        beside = part.box._replace(x0=part.box.x0 - height, x1=part.box.x1 + height) & whole.box
+        if beside.area and beside.height > ONE_LINE * height:
+            return True
     return shared.area > PART * (
         min(part.box.area, whole.box.area) if part.kind == whole.kind else part.box.area
     )
