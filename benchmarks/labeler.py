@@ -8,7 +8,7 @@ from benchmarks.harness import A4, Bench, row, within
 from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
 from sealseg.pipeline.labeled import LabeledPage
-from sealseg.types import Ink
+from sealseg.types import Label
 from tests.labeler.browser import CHROMIUM, labeling, on_screen, settle
 
 POINTS, STROKES = 20, 9
@@ -31,7 +31,7 @@ def run(bench: Bench) -> None:
     height, width = taught.labels.mask.shape
     rows, columns = np.divmod(taught.chosen(POINTS), width)
     points = {
-        (int(x * A4[0] / width), int(y * A4[1] / height)): Ink(taught.labels.mask[y, x])
+        (int(x * A4[0] / width), int(y * A4[1] / height)): Label(int(taught.labels.mask[y, x]))
         for x, y in zip(columns, rows, strict=True)
     }
     labels = points_path(bench.bmp, 1, 1)

@@ -28,21 +28,24 @@ LOOPBACK = "127.0.0.1"
 def label(
     images: tuple[str, ...], model_name: str | None, output: str, port: int, no_browser: bool, **options: Any
 ) -> None:
-    """Label pages by clicking, in the browser, with a live preview.
+    """Label pages with a brush, in the browser, with a live preview.
 
-    Labels are saved beside each image as they change. The preview starts from the model that -m names,
-    and is retrained after each stroke with the options of `sealseg train`. Stop with Ctrl-C.
+    A folder stands for the pages in it. Labels are saved beside each image as they change. The preview is
+    retrained after each stroke with the options of `sealseg train`. What the models that -m and -o name were
+    taught on other pages is kept. Stop with Ctrl-C.
     """
     from werkzeug.serving import make_server
 
     import sealseg.svm.fitting  # noqa: F401  # now, so that the first stroke does not wait for cvxopt
+    from sealseg.labeler.earlier import saved_model
     from sealseg.labeler.server import create_app
     from sealseg.labeler.workspace import Workspace
 
     settings = settings_of(options)
     if STDIO in (*images, output):
         raise click.UsageError("The labeler works on files, not on standard input or output. Name a file.")
-    workspace = Workspace(images, choose_model(model_name)[0], settings, output)
+    start, _ = choose_model(model_name or (output if saved_model(output) else None))
+    workspace = Workspace(images, start, settings, output)
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:

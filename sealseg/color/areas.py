@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sealseg.color.samples import Colors, is_ink, pool, scattered
+from sealseg.imaging.hue import chroma, has_hue
 from sealseg.imaging.paper import Paper
 from sealseg.types import Bits, Box, Ink, Rgb
 
-Tints = NDArray[np.complex128]  # the angle is the hue, and the length the distance from gray
+Chromas = NDArray[np.complex128]
 Hue = int | None  # in degrees, with red at 30; None is gray
 
-COLORED = 0.07  # a tint's length, in shares of the paper's light; black print's color fringes stay below
-SAME_HUE = np.cos(np.radians(35))
 WARM = (330, 0, 30, 60, 90)  # from magenta to yellow
 SMALLEST_SHARE = 0.2  # of the area's ink; less of a hue than this is something that crosses the mark
 DEEPEST_SHADOW = 0.6  # what is darker than this share of the usual paper is a solid patch of ink
@@ -33,40 +32,34 @@ def marks_own(
     )
     ink = area & is_ink(crop, ground)
     y, x = np.divmod(pool(ink, VOTERS), box.width)
-    tints = _tints(crop[y, x], ground[y, x])
-    hue, *others = hues = _likely_hues(tints, kind)
+    chromas = _chromas(crop[y, x], ground[y, x])
+    hue, *others = hues = _likely_hues(chromas, kind)
     if path and others:
         places, stops = (
             x + box.x0 + 1j * (y + box.y0),
             (np.array(path) @ [1, 1j])[scattered(len(path), STOPS)],
         )
         gaps = np.abs(stops[:, None] - places)
-        distances = np.array([gaps[:, _have(tints, hue)].min(axis=1).mean() for hue in hues])
+        distances = np.array([gaps[:, _have(chromas, hue)].min(axis=1).mean() for hue in hues])
         if 1.5 * distances.min() + 1 < distances[0]:  # a near tie goes to the likeliest
             hue = hues[distances.argmin()]
     for rows in (slice(top, top + ROWS) for top in range(0, box.height, ROWS)):
         band = ink[rows]
-        band[band] = _have(_tints(crop[rows][band], ground[rows][band]), hue)
+        band[band] = _have(_chromas(crop[rows][band], ground[rows][band]), hue)
     return ink
 
 
-def _likely_hues(tints: Tints, kind: Ink) -> list[Hue]:
-    counts = {hue: np.count_nonzero(_have(tints, hue)) for hue in (*range(0, 360, 30), None)}
-    common = [hue for hue, count in counts.items() if count > SMALLEST_SHARE * len(tints)]
+def _likely_hues(chromas: Chromas, kind: Ink) -> list[Hue]:
+    counts = {hue: np.count_nonzero(_have(chromas, hue)) for hue in (*range(0, 360, 30), None)}
+    common = [hue for hue, count in counts.items() if count > SMALLEST_SHARE * len(chromas)]
     # Pens are seldom red, and the seals that they cross often are.
     unlikely = WARM if kind == Ink.SIGNATURE else ()
     return sorted(common, key=lambda hue: (hue in unlikely, hue is None, -counts[hue])) or [None]
 
 
-def _tints(colors: Colors, ground: Colors) -> Tints:
-    red, green, blue = (colors / np.maximum(ground, 1)).T
-    return np.asarray((red - green) / 2**0.5 + 1j * (red + green - 2 * blue) / 6**0.5)
+def _chromas(colors: Colors, ground: Colors) -> Chromas:
+    return chroma(colors / np.maximum(ground, 1))
 
 
-def _have(tints: Tints, hue: Hue) -> Bits:
-    strength = np.abs(tints)
-    if hue is None:
-        return strength <= COLORED
-    return np.asarray(
-        (strength > COLORED) & ((tints * np.exp(-1j * np.radians(hue))).real > SAME_HUE * strength)
-    )
+def _have(chromas: Chromas, hue: Hue) -> Bits:
+    return has_hue(chromas, 0 if hue is None else np.exp(1j * np.radians(hue)))

@@ -1,6 +1,8 @@
 """One page's points, kept in step with the file beside its image."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +10,24 @@ import numpy as np
 from sealseg.color.samples import choose
 from sealseg.detect.survey import Survey
 from sealseg.errors import InputError, OutputError
-from sealseg.io.labels import TOO_LARGE, find_labels, parse_labels, points_path, read_labels
-from sealseg.io.labels.points import Points, encode_points, labels_of, parse_points
+from sealseg.io.labels import TOO_LARGE, find_labels, is_by_stem, parse_labels, points_path, read_labels
+from sealseg.io.labels.points import Points, class_named, encode_points, labels_of, parse_points
 from sealseg.io.outputs import write_output
 from sealseg.io.small import read_small
+from sealseg.labeler.history import History
 from sealseg.types import Label, Labels
 
 IMPORTED = 400  # points that stand for a mask or a labelme drawing
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A page's labels as they were found, which is what undoing everything goes back to."""
+
+    points: Points = field(default_factory=dict)
+    knows_handwriting: bool = True
+    data: bytes | None = None  # of the points file, if there was one
+    foreign: Path | None = None  # the other file that the points stand for
 
 
 @dataclass(eq=False)
@@ -22,23 +35,46 @@ class LabelFile:
     """Only a points file is ever written. Labels of any other kind are read as a start, and left alone."""
 
     image: Path
+    name: str  # enough of its path to tell it from the others
     number: int
     count: int
+    has_namesake: bool = False  # another open image has its stem, so labels by that name could be either's
     points: Points = field(default_factory=dict)
-    past: list[Points] = field(default_factory=list)
-    future: list[Points] = field(default_factory=list)
-    note: str = ""  # about another program's labels
+    histories: defaultdict[str, History] = field(default_factory=lambda: defaultdict(History))  # by tab
     locked: bool = False  # the points file's name is taken by something else
     save_error: str = ""
-    _foreign: bool = False
+    _note: str = ""
+    _origin: Origin = field(default_factory=Origin)
     _seen: object = "nothing yet"
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return points_path(self.image, self.number, self.count)
 
+    @property
+    def title(self) -> str:
+        return f"{self.name}, page {self.number} of {self.count}" if self.count > 1 else self.name
+
+    @property
+    def knows_handwriting(self) -> bool:
+        """Whether a signature point means a signature, and not just any pen's ink."""
+        return self._origin.knows_handwriting or any(Label.HANDWRITING in own for own in self.points.values())
+
+    @property
+    def note(self) -> str:
+        """What the user should know of this page's label files, if anything."""
+        pens = any(Label.SIGNATURE in own for own in self._origin.points.values())
+        if pens and self.knows_handwriting and not self._origin.knows_handwriting:
+            return (
+                "This page's earlier Signature points stood for any pen's ink, and now stand for signatures. "
+                "Brush those on other writing with Handwriting."
+            )
+        return self._note
+
     def source(self) -> Path | None:
-        return find_labels(self.image, self.number, self.count)
+        """Return the file that this page's labels are read from."""
+        found = find_labels(self.image, self.number, self.count)
+        return None if found and self.has_namesake and is_by_stem(found, self.image) else found
 
     def is_stale(self) -> bool:
         """Tell whether the labels on disk are not the ones that were last read or written."""
@@ -47,67 +83,76 @@ class LabelFile:
     def load(self, survey: Survey) -> None:
         unsaved = self.points if self.save_error else {}
         self._seen, source = self._stamp(), self.source()
-        self.points, self.past, self.future = {}, [], []
-        self.note, self.locked, self._foreign = "", False, False
+        self._origin, self._note, self.locked = Origin(), "", False
+        self.histories.clear()
         if source == self.path:
             try:
-                self.points = parse_points(parse_labels(read_small(source, TOO_LARGE)), survey.rgb.shape)
+                document = parse_labels(data := read_small(source, TOO_LARGE))
+                points = parse_points(document, survey.rgb.shape)
+                self._origin = Origin(points, Label.HANDWRITING in map(class_named, document), data)
             except InputError:
                 self.locked = True
         if source and (self.locked or source != self.path):
             self._import(source, survey)
-        self.points |= unsaved
+        elif not source and (shared := find_labels(self.image, self.number, self.count)):
+            own = self.image.name + shared.name.removeprefix(self.image.stem)
+            self._note = f"{shared.name} could be another image's. If it is this one's, rename it {own}."
+        self.points = self._origin.points | unsaved
 
     def labels(self, survey: Survey) -> Labels:
         """Return the labels as `sealseg train` reads them."""
-        if self._foreign and (source := self.source()):
-            return read_labels(source, survey.rgb)
-        return labels_of(self.points, survey.rgb.shape[:2], knows_handwriting=False)
+        if self._origin.foreign and self.points == self._origin.points:
+            return read_labels(self._origin.foreign, survey.rgb)
+        return labels_of(self.points, survey.rgb.shape[:2], self.knows_handwriting)
 
     def change(self, points: Points) -> None:
         if self.locked:
-            raise OutputError(self.note)
+            raise OutputError(self._note)
         if points != self.points:
-            self.future = [points]
-            self.redo()
-
-    def undo(self) -> None:
-        self._step(self.past, self.future)
-
-    def redo(self) -> None:
-        self._step(self.future, self.past)
+            self.points = points
+            self.save()
 
     def save(self) -> None:
         """Write the points. A failure is kept in `save_error`, and the points in memory."""
         try:
-            write_output(self.path, encode_points(self.points))
-        except OutputError as error:
+            if self.points != self._origin.points:
+                write_output(self.path, encode_points(self.points, self.knows_handwriting))
+            elif self._origin.data is not None:
+                write_output(self.path, self._origin.data)
+            else:
+                self.path.unlink(missing_ok=True)  # or it would go on hiding a mask
+        except (OutputError, OSError) as error:
             self.save_error = str(error)
         else:
             self.save_error, self._seen = "", self._stamp()
-
-    def _step(self, source: list[Points], target: list[Points]) -> None:
-        if source:
-            target.append(self.points)
-            self.points, self._foreign = source.pop(), False
-            self.save()
 
     def _import(self, source: Path, survey: Survey) -> None:
         then = (
             "Rename it to label this page here." if self.locked else f"Changes are saved as {self.path.name}."
         )
         try:
-            labels = read_labels(source, survey.rgb).mask
+            labels = read_labels(source, survey.rgb)
         except InputError as error:
-            self.note = f"{error} The file stays as it is. {then}"
+            self._note = f"{error} The file stays as it is. {then}"
             return
-        rows, columns = np.divmod(choose(survey.rgb, labels, survey.paper.color, IMPORTED), labels.shape[1])
-        places = zip(columns.tolist(), rows.tolist(), strict=True)
-        self.points = dict(zip(places, map(Label, labels[rows, columns].tolist()), strict=True))
-        self.note, self._foreign = f"These points come from {source.name}, which stays as it is. {then}", True
+        knows = labels.handwriting is not None or any(kind == "signature" for kind, _ in labels.areas)
+        self._origin = Origin(_points_of(labels, survey), knows, foreign=source)
+        self._note = f"These points come from {source.name}, which stays as it is. {then}"
 
     def _stamp(self) -> object:
         if source := self.source():
             status = source.stat()
             return source, status.st_mtime_ns, status.st_size
         return None
+
+
+def _points_of(labels: Labels, survey: Survey) -> Points:
+    """Return some of the labeled pixels, to stand for them all."""
+    written = np.zeros(labels.mask.shape, bool) if labels.handwriting is None else labels.handwriting.copy()
+    for kind, box in labels.areas:
+        if kind in ("signature", "handwriting"):
+            written[(box & box.whole(written)).slices] = kind == "handwriting"
+    y, x = np.divmod(choose(survey.rgb, labels.mask, survey.paper.color, IMPORTED), written.shape[1])
+    classes = labels.mask[y, x]
+    classes[written[y, x] & (classes == Label.SIGNATURE)] = Label.HANDWRITING
+    return dict(zip(zip(x.tolist(), y.tolist(), strict=True), map(Label, classes.tolist()), strict=True))

@@ -6,6 +6,7 @@ import numpy as np
 
 from sealseg.color.features import AXES, RELATIVE
 from sealseg.model import Model
+from sealseg.types import Matrix
 
 CELLS = 140  # along each side
 DIRECTIONS = dict(zip((*RELATIVE, *"RGB"), (*AXES.T, *np.eye(3)), strict=True))  # in the space of colors
@@ -20,6 +21,7 @@ def plot(model: Model, chosen: list[str]) -> dict[str, Any]:
     """Return positions from 0 to 1 along the chosen axes, or the best ones if this model lacks those.
 
     Colors have three dimensions, so the regions are drawn on the plane that lies closest to the samples.
+    `misplaced` counts the samples that it shows in another region than the SVMs put them in.
     """
     axes = axes_of(model)
     names = chosen if len(chosen) == len(set(chosen) & set(axes)) == 2 else axes[:2]
@@ -37,7 +39,12 @@ def plot(model: Model, chosen: list[str]) -> dict[str, Any]:
     cells = (np.indices((CELLS, CELLS))[::-1].reshape(2, -1).T + 0.5) / CELLS
     middle, depth = places.mean(axis=0), samples[:, 2].mean()
     slope = np.linalg.lstsq(places - middle, samples[:, 2] - depth, rcond=0.05)[0]
-    plane = np.column_stack([low + cells * span, depth + (cells - middle) @ slope])
+
+    def on_plane(spots: Matrix) -> np.ndarray:
+        plane = np.column_stack([low + spots * span, depth + (spots - middle) @ slope])
+        return model.classifier.predict(plane @ np.linalg.solve(to_plot, to_features))
+
+    misplaced = on_plane(places) != model.classifier.predict(model.features.of(model.samples))
     return {
         "axes": axes,
         "chosen": names,
@@ -45,5 +52,6 @@ def plot(model: Model, chosen: list[str]) -> dict[str, Any]:
         "samples": np.column_stack([places.round(3), model.samples.classes]).tolist(),
         "vectors": ((vectors[:, :2] - low) / span).round(3).tolist(),
         "cells": CELLS,
-        "regions": model.classifier.predict(plane @ np.linalg.solve(to_plot, to_features)).tolist(),
+        "regions": on_plane(cells).tolist(),
+        "misplaced": int(np.count_nonzero(misplaced)),
     }

@@ -2,8 +2,10 @@
 
 import io
 import json
+import re
 import secrets
 import threading
+from pathlib import Path
 from typing import Any
 
 from flask import Flask, Response, abort, request
@@ -13,6 +15,7 @@ from sealseg.errors import SealsegError
 from sealseg.io.images import write_picture
 from sealseg.io.labels.points import by_class
 from sealseg.io.pages import read_page
+from sealseg.labeler.history import History
 from sealseg.labeler.labelfile import LabelFile
 from sealseg.labeler.plot import plot
 from sealseg.labeler.strokes import Stroke
@@ -27,6 +30,8 @@ HEADERS = {
     "Referrer-Policy": "same-origin",  # the address holds the token
     "X-Content-Type-Options": "nosniff",
 }
+# Python asks the Windows registry for types, and a browser runs no module that comes as text/plain.
+TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 THUMBNAIL = (176, 176)
 MAX_MARKS = 200  # outlined on the page
 
@@ -54,6 +59,8 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
     @app.after_request
     def protect(response: Response) -> Response:
         response.headers.update(HEADERS)
+        if request.endpoint in ("home", "static") and response.status_code < 400:
+            response.mimetype = TYPES[Path(request.path).suffix or ".html"]
         return response
 
     @app.errorhandler(SealsegError)
@@ -68,13 +75,18 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
     def pages() -> list[Json]:
         return [
             {
-                "name": file.image.name,
+                "name": file.name,
+                "title": file.title,
                 "number": file.number,
                 "count": file.count,
                 "labeled": bool(file.source()),
             }
             for file in workspace.files
         ]
+
+    @app.get(f"/{token}/revision")
+    def revision() -> Json:
+        return {"revision": workspace.revision}
 
     @app.get(f"{page}/thumbnail")
     def thumbnail(index: int) -> Response:
@@ -101,16 +113,17 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
     def edit(index: int, action: str) -> Json:
         with lock:
             file = workspace.open(index)
+            before, history = file.points, _history(file)
             if action == "stroke":
-                file.change(Stroke.from_json(request.json).applied(file.points, workspace.survey(file)))
-            elif action == "undo":
-                file.undo()
-            elif action == "redo":
-                file.redo()
+                file.change(Stroke.from_json(request.json).applied(before, workspace.survey(file)))
+                if file.points != before:
+                    history.record(before, file.points)
+            elif action != "save":
+                file.change(history.undone(before) if action == "undo" else history.redone(before))
             elif file.save_error and not file.locked:
                 file.save()
             workspace.changed(file)
-            return _labels(file)
+            return _labels(file) | {"changed": file.points != before}
 
     @app.get(f"{page}/<any(original, overlay, cleaned, marks, colors):view>")
     def preview(index: int, view: str) -> Response:
@@ -134,12 +147,17 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
     return app
 
 
+def _history(file: LabelFile) -> History:
+    return file.histories[request.headers.get("X-Tab", "")]
+
+
 def _labels(file: LabelFile) -> Json:
     return {
         "points": by_class(file.points),
-        "canUndo": bool(file.past),
-        "canRedo": bool(file.future),
+        "canUndo": bool(_history(file).past),
+        "canRedo": bool(_history(file).future),
         "file": file.path.name,
+        "labeled": bool(file.source()),
         "saved": file.source() == file.path and not file.locked,
         "note": file.note,
         "saveError": file.save_error,
@@ -148,7 +166,10 @@ def _labels(file: LabelFile) -> Json:
 
 def _facts(workspace: Workspace, file: LabelFile, axes: list[str]) -> Json:
     trained = workspace.trained()
+    of_a_point = re.compile(rf"{re.escape(file.title)}: the point (\[\d+, \d+\])")
     return {
+        "revision": workspace.revision,
+        "labels": _labels(file),
         "marks": [
             {"kind": mark.kind, "box": list(map(int, mark.box)), "score": float(mark.score)}
             for mark in workspace.found(file).marks[:MAX_MARKS]
@@ -163,6 +184,10 @@ def _facts(workspace: Workspace, file: LabelFile, axes: list[str]) -> Json:
             for one in trained.summaries
         ],
         "lack": trained.lack,
+        "doubts": trained.doubts,
+        "doubted": [json.loads(match[1]) for match in map(of_a_point.match, trained.doubts) if match],
+        "kept": trained.kept and {"marks": len(trained.kept.exemplars), "colors": len(trained.kept.samples)},
+        "losesColors": workspace.earlier.loses_colors,
         "command": workspace.command(),
         "plot": plot(trained.model, axes),
     }

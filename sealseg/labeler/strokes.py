@@ -9,14 +9,16 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from sealseg.color.areas import marks_own
-from sealseg.color.samples import choose
+from sealseg.color.samples import choose, is_ink
 from sealseg.detect.survey import Survey
 from sealseg.errors import InputError
+from sealseg.imaging.filters import dilate
 from sealseg.io.labels.points import Points, class_named, coordinates
 from sealseg.types import Bits, Box, Ink, Label
 
 MAX_RADIUS = 1000
 FEWEST, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only repeat each other
+SPACING = 4  # coarse pixels of the path for each point, so that the points hang together as one mark
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,12 @@ class Stroke:
 
     label: Label | None  # None erases
     path: list[tuple[int, int]]
-    radius: int
+    radius: int  # pixels that the brush reaches beyond those of the path
 
     @classmethod
     def from_json(cls, data: Any) -> "Stroke":
         match data:
-            case {"tool": tool, "path": [_, *_] as path, "radius": int(radius)} if 0 < radius <= MAX_RADIUS:
+            case {"tool": tool, "path": [_, *_] as path, "radius": int(radius)} if 0 <= radius <= MAX_RADIUS:
                 label = None if tool == "erase" else class_named(tool)
                 return cls(label, [(floor(x), floor(y)) for x, y in map(coordinates, path)], radius)
         raise InputError("A stroke needs a tool, a path and a radius.")
@@ -45,9 +47,7 @@ class Stroke:
             return points
         if is_click and self.label is not None:
             return points | {self.path[0]: self.label}
-        crop, paper, meant = survey.rgb[box.slices], survey.paper.color, self._covered(box)
-        if self.label:
-            meant = marks_own(self.label.ink, survey.rgb, survey.paper, box, meant, self.path)
+        meant = self._meant(survey, box)
         kept = {
             (x, y): ink
             for (x, y), ink in points.items()
@@ -57,16 +57,31 @@ class Stroke:
         if self.label is None:
             return kept
         length = sum(dist(*ends) for ends in pairwise(self.path))
-        count = min(FEWEST + int(length / self.radius), MOST)
+        count = min(FEWEST + int(length * survey.zoom / SPACING), MOST)
+        crop = survey.rgb[box.slices]
         labels = np.where(meant, np.uint8(self.label.ink), np.uint8(Ink.UNLABELED))
-        rows, columns = np.divmod(choose(crop, labels, paper, count), box.width)
-        added = zip((columns + box.x0).tolist(), (rows + box.y0).tolist(), strict=True)
+        if box.width > box.height:  # `choose` spreads its pixels evenly over the rows
+            x, y = np.divmod(choose(crop.swapaxes(0, 1), labels.T, survey.paper.color, count), box.height)
+        else:
+            y, x = np.divmod(choose(crop, labels, survey.paper.color, count), box.width)
+        added = zip((x + box.x0).tolist(), (y + box.y0).tolist(), strict=True)
         return kept | dict.fromkeys(added, self.label)
+
+    def _meant(self, survey: Survey, box: Box) -> Bits:
+        """Return the pixels of a box that the stroke speaks of: not those of other inks that it meets."""
+        covered = self._covered(box)
+        if self.label is None:
+            return covered
+        followed = marks_own(self.label.ink, survey.rgb, survey.paper, box, covered, self.path)
+        if self.label:
+            return followed
+        # Ink fades out at its edges, so what lies beside it is not surely paper.
+        return followed | (covered & ~dilate(is_ink(survey.rgb[box.slices], survey.paper.under(box)), 2))
 
     def _covered(self, box: Box) -> Bits:
         canvas = Image.new("1", (box.width, box.height))
         draw, path = ImageDraw.Draw(canvas), [(x - box.x0, y - box.y0) for x, y in self.path]
-        draw.line(path, fill=1, width=2 * self.radius)
+        draw.line(path, fill=1, width=2 * self.radius + 1)
         for point in path:
             draw.circle(point, self.radius, fill=1)
         return np.array(canvas)

@@ -9,11 +9,13 @@ from pathlib import Path
 from sealseg.color.cascade import Settings, Summary
 from sealseg.detect.survey import Survey
 from sealseg.detect.teaching import taught
-from sealseg.errors import InputError, OutputError, TrainingError
+from sealseg.errors import OutputError, TrainingError
 from sealseg.io.guard import protect_labels
 from sealseg.io.models import load_detector, save_model
-from sealseg.io.pages import count_pages, read_page
+from sealseg.io.pages import read_page
+from sealseg.labeler.earlier import Earlier, saved_model
 from sealseg.labeler.labelfile import LabelFile
+from sealseg.labeler.pages import list_pages
 from sealseg.model import Model
 from sealseg.pipeline.classifying import classify
 from sealseg.pipeline.labeled import LabeledPage, labeled_pages
@@ -30,6 +32,8 @@ class Trained:
     model: Model
     summaries: Sequence[Summary] = ()
     lack: str = ""
+    doubts: Sequence[str] = ()  # about labels that look like mistakes
+    kept: Examples | None = None  # of earlier models
 
 
 class Workspace:
@@ -37,15 +41,18 @@ class Workspace:
 
     def __init__(self, images: Sequence[str], start: Model, settings: Settings, output: str) -> None:
         self.start, self.settings, self.output = start, settings, output
-        counts = {image: count_pages(image) for image in images}
-        self.files = _without_twins(
-            [LabelFile(Path(image), n + 1, count) for image, count in counts.items() for n in range(count)]
-        )
-        protect_labels(output, [*images, *filter(None, (file.source() for file in self.files))])
+        self.files = list_pages(images)
+        protect_labels(output, [path for file in self.files for path in (file.image, file.source()) if path])
+        self.revision = 0  # counts changes, so that one tab can notice another's
+        self.earlier = Earlier(settings.rgb)
+        self.earlier.add(start)
         self.survey = lru_cache(SURVEYS)(lambda file: Survey(read_page(file.image, file.number).rgb))
         self._examples: dict[LabelFile, Examples | None] = {}
+        self._checksums: dict[LabelFile, int] = {}  # of the pages that have labels
+        self._output_seen: int | None = None
         self._trained: Trained | None = None
         self._found: tuple[tuple[LabelFile, Model], Segmentation] | None = None
+        self._read_output()
 
     def open(self, index: int) -> LabelFile:
         """Return a page's labels, with whatever another program has done to them meanwhile."""
@@ -57,11 +64,13 @@ class Workspace:
 
     def changed(self, file: LabelFile) -> None:
         self._examples.pop(file, None)
+        self._checksums.pop(file, None)
         self._trained = None
+        self.revision += 1
 
     def trained(self) -> Trained:
         if self._trained is None:
-            self._trained = self._train([part for i in range(len(self.files)) if (part := self._learn(i))])
+            self._trained = self._train(self._parts())
         return self._trained
 
     def found(self, file: LabelFile) -> Segmentation:
@@ -71,7 +80,9 @@ class Workspace:
         return self._found[1]
 
     def command(self) -> str:
-        """Return the `sealseg train` command that writes the same model as `save`."""
+        """Return the `sealseg train` command that writes the same model as `save`, if one does."""
+        if self.trained().kept:
+            return ""
         words = ["sealseg", "train", *self._labeled_images()]
         for setting in fields(Settings):
             if (value := getattr(self.settings, setting.name)) != setting.default:
@@ -80,49 +91,53 @@ class Workspace:
         return shlex.join([*words, "-o", self.output])
 
     def save(self) -> None:
-        """Train from the files on disk, as the command does, and write the model."""
+        """Train from the files on disk, as the command does, and from what is kept. Write the model."""
         for file in self.files:
             if file.save_error:
                 raise OutputError(f"The labels must be saved first. {file.save_error}")
         if not (images := self._labeled_images()):
             raise TrainingError("No pixel is labeled yet.")
-        save_model(Examples.of(labeled_pages(images)).fit(self.settings), self.output)
+        self._read_output()
+        parts = [Examples.of_page(page) for page in labeled_pages(images)]
+        save_model(self.earlier.joined(self.trained().kept, parts).fit(self.settings), self.output)
+        self._output_seen = Path(self.output).stat().st_mtime_ns
+
+    def _read_output(self) -> None:
+        """Take in the model that saving would replace, unless it is known already."""
+        path = Path(self.output)
+        if path.is_file() and (stamp := path.stat().st_mtime_ns) != self._output_seen:
+            self._output_seen = stamp
+            if model := saved_model(self.output):
+                self.earlier.add(model)
+                for file in self.files:
+                    self.changed(file)
 
     def _labeled_images(self) -> list[str]:
         names = dict.fromkeys(str(file.image) for file in self.files if file.source())
         return [f"./{name}" if name.startswith("-") else name for name in names]
 
-    def _learn(self, index: int) -> Examples | None:
-        file = self.files[index]
-        if file not in self._examples:
-            examples = None
-            if (file.points or file.source()) and self.open(index).points:
-                survey = self.survey(file)
-                examples = Examples.of_page(LabeledPage(survey, file.labels(survey)))
-            self._examples[file] = examples
-        return self._examples[file]
+    def _parts(self) -> list[Examples]:
+        for index, file in enumerate(self.files):
+            if file not in self._examples:
+                self._examples[file] = self._learn(self.open(index)) if file.points or file.source() else None
+        return [part for file in self.files if (part := self._examples[file])]
+
+    def _learn(self, file: LabelFile) -> Examples | None:
+        survey = self.survey(file)
+        self._checksums[file] = self.earlier.notice(survey)
+        if not file.points:
+            return None
+        return Examples.of_page(LabeledPage(survey, file.labels(survey), label_file=file.title))
 
     def _train(self, parts: list[Examples]) -> Trained:
+        kept = self.earlier.kept(list(self._checksums.values()), parts)
         if not parts:
-            return Trained(self.start, lack="Click or brush where the result is wrong.")
-        examples = Examples.joined(parts)
+            return Trained(self.start, lack="Brush where the result is wrong.", kept=kept)
+        examples, doubts = self.earlier.joined(kept, parts), Examples.joined(parts).doubts(self.settings)
         try:
-            model = examples.fit(self.settings, described=False)
+            model = replace(examples, files=()).fit(self.settings, described=False)
         except TrainingError as error:
             # The very first correction should show, although one class trains no colors.
-            model = replace(
-                self.start,
-                detector=taught(load_detector(), self.start.detector.exemplars + examples.exemplars),
-            )
-            return Trained(model, lack=str(error)[:1].upper() + str(error)[1:])
-        return Trained(model, examples.summarize(model))
-
-
-def _without_twins(files: list[LabelFile]) -> list[LabelFile]:
-    """Drop a file that is named twice, and refuse two whose labels would have one name."""
-    by_labels: dict[Path, LabelFile] = {}
-    for file in files:
-        other = by_labels.setdefault(file.path.resolve(), file)
-        if not other.image.samefile(file.image):
-            raise InputError(f"{file.image}: it would share {file.path.name} with {other.image}. Rename one.")
-    return list(by_labels.values())
+            model = replace(self.start, detector=taught(load_detector(), examples.exemplars))
+            return Trained(model, (), str(error)[:1].upper() + str(error)[1:], doubts, kept)
+        return Trained(model, examples.summarize(model), "", doubts, kept)

@@ -14,7 +14,9 @@ def labeling(browser, folder, *words, size=(1366, 680)):
     command = [sys.executable, "-m", "sealseg", "label", "--no-browser", "-m", "builtin", *map(str, words)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
-            with browser.new_page(viewport={"width": size[0], "height": size[1]}) as page:
+            with browser.new_context(viewport={"width": size[0], "height": size[1]}) as context:
+                page = context.new_page()
+                page.server = server
                 page.goto(server.stdout.readline().decode())
                 settle(page)
                 yield page
@@ -40,6 +42,15 @@ def on_screen(page, size, x, y):
         stage["x"] + room[0] / 2 + (x + 0.5 - size[0] / 2) * scale,
         stage["y"] + room[1] / 2 + (y + 0.5 - size[1] / 2) * scale,
     )
+
+
+def brush(page, size, *path):
+    page.mouse.move(*on_screen(page, size, *path[0]))
+    page.mouse.down()
+    for point in path[1:]:
+        page.mouse.move(*on_screen(page, size, *point), steps=5)
+    page.mouse.up()
+    settle(page)
 
 
 def click_points(page, size, points):

@@ -5,23 +5,16 @@ import re
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import sealseg
 from sealseg.types import INK_COLORS
 from tests.drawn import POINTS, draw_page, run, save_page
-from tests.labeler.browser import CHROMIUM, click_points, labeling, on_screen, settle
+from tests.labeler.browser import CHROMIUM, brush, click_points, labeling, on_screen, settle
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
 
 SIZE = (320, 200)
 GREEN = (20, 140, 60)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as chromium:
-        yield chromium
 
 
 def shown(page, x, y):
@@ -52,7 +45,7 @@ def test_click_see_reload_save_and_classify(browser, tmp_path):
         settle(page)
         assert shown(page, *ring) == pytest.approx(INK_COLORS[sealseg.Ink.SEAL], abs=25)
         assert shown(page, *pen) == pytest.approx(INK_COLORS[sealseg.Ink.SIGNATURE], abs=20)
-        assert saved(tmp_path) == POINTS
+        assert saved(tmp_path) == POINTS | {"handwriting": []}
 
         page.reload()
         settle(page)
@@ -118,7 +111,12 @@ def test_the_keyboard_alone_is_enough(browser, tmp_path):
             page.keyboard.press(key)
         settle(page)
         x, y = readout(page)[:2]
-        assert saved(tmp_path, name) == {"seal": [[x, y]], "signature": [[x, y + 1]], "background": []}
+        assert saved(tmp_path, name) == {
+            "seal": [[x, y]],
+            "signature": [[x, y + 1]],
+            "handwriting": [],
+            "background": [],
+        }
         assert page.inner_text("#views [aria-pressed=true]") == "Cleaned"
 
 
@@ -127,11 +125,7 @@ def test_a_brush_stroke_that_cannot_be_saved_says_so_until_it_is(browser, tmp_pa
     save_page(tmp_path / "scans/page.png", points=None)
     with labeling(browser, tmp_path, "scans/page.png") as page:
         (tmp_path / "scans").rename(tmp_path / "away")
-        page.mouse.move(*on_screen(page, SIZE, 45, 90))
-        page.mouse.down()
-        page.mouse.move(*on_screen(page, SIZE, 45, 130), steps=5)
-        page.mouse.up()
-        settle(page)
+        brush(page, SIZE, (45, 90), (45, 130))
         assert "not saved" in page.inner_text("#unsaved")
         (tmp_path / "away").rename(tmp_path / "scans")
         page.click("#retry")

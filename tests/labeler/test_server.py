@@ -1,4 +1,5 @@
 import json
+import mimetypes
 import shlex
 from pathlib import Path
 
@@ -10,11 +11,13 @@ import sealseg
 from sealseg import Ink, InputError
 from sealseg.color.cascade import Settings
 from sealseg.detect.survey import Survey
+from sealseg.io.labels import find_labels, labeled_images
 from sealseg.labeler.server import create_app
 from sealseg.labeler.strokes import Stroke
 from sealseg.labeler.workspace import Workspace
 from sealseg.report.overlay import overlay
-from tests.drawn import BLACK, BLUE, POINTS, draw_page, run, save_page
+from sealseg.types import Label
+from tests.drawn import BLACK, BLUE, POINTS, RED, draw_page, run, save_page
 
 PAGE, MASK = draw_page()
 LABELS = Path("page.labels.json")
@@ -23,20 +26,24 @@ LABELS = Path("page.labels.json")
 class Labeler:
     """The server as the browser uses it."""
 
-    def __init__(self, *images, **settings):
+    def __init__(self, *images, start="builtin", **settings):
         workspace = Workspace(
-            images or ["page.png"], sealseg.load_model(), Settings(**settings), "model.json"
+            images or ["page.png"], sealseg.load_model(start), Settings(**settings), "model.json"
         )
         self.client = create_app(workspace, 8000, "token").test_client()
 
     def open(self, path, method="GET", host="127.0.0.1:8000", **more):
         return self.client.open(path, f"http://{host}", method=method, buffered=True, **more)
 
-    def post(self, action, body=None, page=0):
-        return self.open(f"/token/pages/{page}/{action}", "POST", json=body).json
+    def post(self, action, body=None, page=0, tab="first"):
+        return self.open(f"/token/pages/{page}/{action}", "POST", json=body, headers={"X-Tab": tab}).json
 
-    def stroke(self, tool, *path, page=0):
-        return self.post("stroke", {"tool": tool, "path": path, "radius": 8}, page)
+    def stroke(self, tool, *path, **where):
+        return self.post("stroke", {"tool": tool, "path": path, "radius": 8}, **where)
+
+    def save(self):
+        assert self.open("/token/model", "POST").json == {"saved": "model.json"}
+        return sealseg.load_model("model.json")
 
     def preview(self, view, page=0, query=""):
         head, pixels = self.open(f"/token/pages/{page}/{view}?{query}").data.split(b"\n", 1)
@@ -86,15 +93,15 @@ def test_every_change_is_saved_and_can_be_undone():
     labeler.stroke("seal", [43.9, 110.2])
     labeler.stroke("background", [5, 5])
     labeler.stroke("erase", [47, 112])
-    assert saved() == {"seal": [], "signature": [], "background": [[5, 5]]}
+    assert saved() == {"seal": [], "signature": [], "handwriting": [], "background": [[5, 5]]}
     assert labeler.post("undo")["points"]["seal"] == saved()["seal"] == [[43, 110]]
     assert not labeler.post("redo")["canRedo"]
     assert Labeler().open("/token/pages/0/labels").json["points"] == saved()
 
 
 def test_a_brush_takes_only_the_marks_own_ink_and_corrects_what_was_there():
-    stroke = Stroke(Ink.SEAL, [(60, 68), (44, 95), (43, 110), (50, 140)], radius=35)
-    points = stroke.applied({(43, 110): Ink.SIGNATURE, (72, 110): Ink.BACKGROUND}, Survey(PAGE))
+    stroke = Stroke(Label.SEAL, [(60, 68), (44, 95), (43, 110), (50, 140)], radius=35)
+    points = stroke.applied({(43, 110): Label.SIGNATURE, (72, 110): Label.BACKGROUND}, Survey(PAGE))
     assert points.pop((72, 110)) == Ink.BACKGROUND
     assert len(points) >= 6
     assert {(ink, MASK[y, x]) for (x, y), ink in points.items()} == {(Ink.SEAL, Ink.SEAL)}
@@ -102,7 +109,7 @@ def test_a_brush_takes_only_the_marks_own_ink_and_corrects_what_was_there():
 
 def test_a_brush_takes_the_ink_that_it_follows():
     page = draw_page(seal=BLUE)[0]
-    stroke = Stroke(Ink.SIGNATURE, [(x, 110) for x in range(70, 130, 5)], radius=40)
+    stroke = Stroke(Label.SIGNATURE, [(x, 110) for x in range(70, 130, 5)], radius=40)
     colors = [page[y, x] for x, y in stroke.applied({}, Survey(page))]
     assert np.abs(np.array(colors) - BLACK).max() < 10
 
@@ -198,6 +205,146 @@ def test_each_page_of_a_document_has_its_own_labels():
     assert [path.name for path in Path().glob("*.json")] == ["two.p2.labels.json"]
 
 
-def test_images_that_would_share_labels_are_refused():
-    with pytest.raises(InputError, match=r"would share page\.labels\.json"):
-        Labeler("page.png", str(save_page(Path("page.bmp"), points=None)))
+def test_scripts_have_their_type_whatever_the_system_says(monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_: ("text/plain", None))
+    labeler = Labeler()
+    types = [labeler.open(f"/token/{name}").mimetype for name in ("", "main.js", "style.css", "icon.svg")]
+    assert types == ["text/html", "text/javascript", "text/css", "image/svg+xml"]
+
+
+def test_a_background_stroke_leaves_out_a_rim_that_it_meets():
+    points = Stroke(Label.BACKGROUND, [(x, 110) for x in range(50, 130, 5)], 5).applied({}, Survey(PAGE))
+    assert {MASK[y, x] for x, y in points} == {Ink.BACKGROUND}
+    assert sum(PAGE[y, x].max() < 50 for x, y in points) >= len(points) // 3
+
+
+def test_a_wide_brush_leaves_points_all_along_its_path():
+    page = np.full((1000, 1000, 3), 240, np.uint8)
+    page[490:510, 100:400] = RED
+    points = Stroke(Label.SEAL, [(100, 500), (400, 500)], 60).applied({}, Survey(page))
+    assert np.diff(sorted([100, *(x for x, _ in points), 400])).max() < 15
+
+
+def test_undo_takes_back_only_its_own_tabs_stroke():
+    labeler = Labeler()
+    labeler.stroke("seal", [43, 110])
+    labeler.stroke("seal", [157, 110])
+    labeler.stroke("signature", [157, 110], tab="second")
+    labeler.post("undo")
+    assert not labeler.post("undo")["canUndo"]
+    assert (saved()["seal"], saved()["signature"]) == ([], [[157, 110]])
+    labeler.post("redo")
+    assert (saved()["seal"], saved()["signature"]) == ([[43, 110]], [[157, 110]])
+
+
+def test_undoing_everything_gives_a_mask_back_its_say():
+    Image.fromarray(MASK).save("page.labels.png")
+    labeler = Labeler()
+    before = labeler.preview("original")[0]["machines"]
+    labeler.stroke("background", [5, 5])
+    assert LABELS.exists()
+    labeler.post("undo")
+    assert not LABELS.exists()
+    assert labeler.preview("original")[0]["machines"] == before
+
+
+def test_signature_means_any_pen_until_the_handwriting_brush_is_used():
+    LABELS.write_text(text := json.dumps(POINTS))
+    labeler = Labeler()
+    labeler.stroke("background", [9, 9])
+    assert "handwriting" not in saved()
+    assert "any pen's ink" in labeler.stroke("handwriting", [241, 110])["note"]
+    assert saved()["handwriting"] == [[241, 110]]
+    labeler.post("undo")
+    assert "handwriting" not in saved()
+    labeler.post("undo")
+    assert LABELS.read_text() == text
+
+
+def test_a_drawings_handwriting_stays_handwriting():
+    shape = {"label": "handwriting", "shape_type": "rectangle", "points": [[180, 100], [300, 170]]}
+    Path("page.json").write_text(json.dumps({"shapes": [shape]}))
+    points = Labeler().stroke("background", [5, 5])["points"]
+    assert points["handwriting"]
+    assert not points["signature"]
+
+
+def lessons(model):
+    """Return the pages that a model has marks of, and the channels that are strongest in its seal colors."""
+    seals = model.samples.colors[model.samples.classes == Ink.SEAL]
+    return {each.page for each in model.detector.exemplars}, set(seals.argmax(axis=1).tolist())
+
+
+@pytest.mark.parametrize(("start", "rgb"), [("builtin", None), ("model.json", None), ("model.json", "RG")])
+def test_a_later_model_keeps_what_another_page_taught(start, rgb):
+    LABELS.write_text(json.dumps(POINTS))
+    first = Labeler(rgb=rgb).save()
+    green = save_page(Path("green.png"), seal=(20, 140, 60))
+    labeler = Labeler(str(green), start=start, rgb=rgb)
+    second = labeler.save()
+    pages, colors = lessons(second)
+    assert len(pages) == 2
+    assert colors == {0, 1}
+    facts = labeler.preview("original")[0]
+    assert facts["kept"]["marks"] == len(first.detector.exemplars)
+    assert not facts["command"]  # none would write this model
+    again = Labeler(str(green), start=start, rgb=rgb).save()
+    assert len(again.samples) == len(second.samples)
+    assert len(again.detector.exemplars) == len(second.detector.exemplars)
+
+
+def test_labeling_a_page_again_replaces_what_it_taught():
+    LABELS.write_text(json.dumps(POINTS))
+    Labeler().save()
+    labeler = Labeler(start="model.json")
+    labeler.stroke("erase", [43, 110])
+    labeler.save()
+    assert labeler.preview("original")[0]["command"] == "sealseg train page.png -o model.json"
+    assert Path("model.json").read_bytes() == run("train", "page.png", "-o", "-").stdout_bytes
+
+
+def test_a_model_that_was_saved_meanwhile_is_kept_too():
+    LABELS.write_text(json.dumps(POINTS))
+    labeler = Labeler(str(save_page(Path("green.png"), seal=(20, 140, 60))))
+    Labeler().save()
+    assert lessons(labeler.save())[1] == {0, 1}
+
+
+def test_the_plot_counts_the_samples_that_its_plane_misplaces():
+    LABELS.write_text(json.dumps(POINTS))
+    assert not Labeler().preview("original")[0]["plot"]["misplaced"]
+    # Only blue tells this seal from the print, and the plot is not of blue.
+    save_page(Path("dark.png"), POINTS | {"signature": []}, seal=(25, 25, 200))
+    assert Labeler("dark.png", rgb="RGB").preview("original", query="axis=R&axis=G")[0]["plot"]["misplaced"]
+
+
+def test_a_folder_is_opened_and_files_of_one_name_are_told_apart():
+    for name in ("a", "b"):
+        Path("scans", name).mkdir(parents=True)
+        save_page(Path("scans", name, "page.png"), points=None)
+    Image.fromarray(MASK).save("scans/a/page.labels.png")
+    pages = Labeler("scans").open("/token/pages").json
+    assert [(Path(page["title"]), page["labeled"]) for page in pages] == [
+        (Path("a/page.png"), True),
+        (Path("b/page.png"), False),
+    ]
+
+
+def test_images_of_one_stem_share_no_labels():
+    labeler = Labeler("page.png", str(save_page(Path("page.bmp"), points=None)))
+    labeler.stroke("seal", [43, 110])
+    assert not labeler.open("/token/pages/1/labels").json["points"]["seal"]
+    assert [path.name for path in Path().glob("*.json")] == ["page.png.labels.json"]
+    assert labeled_images(Path()) == [Path("page.png")]
+
+
+def test_labels_named_by_a_shared_stem_are_found_but_never_given_to_both():
+    save_page(Path("page.bmp"))
+    assert find_labels(Path("page.png")) == LABELS
+    with pytest.raises(InputError, match=r"page\.bmp\.labels\.json"):
+        labeled_images(Path())
+    both = Labeler("page.png", "page.bmp").open("/token/pages/0/labels").json
+    assert not both["points"]["seal"]
+    assert "rename it page.png.labels.json" in both["note"]
+    assert sorted(Labeler().stroke("background", [9, 9])["points"]["seal"]) == sorted(POINTS["seal"])
+    assert saved() == POINTS

@@ -1,9 +1,18 @@
 // Talks to the server. Addresses are relative, so each one carries the token.
 
+const GONE = "The server does not answer, so nothing is being saved. Start `sealseg label` again.";
+
+// Each tab undoes its own strokes. Its name is stored only across a reload, or a duplicate would inherit it.
+const tab = sessionStorage.tab ?? crypto.randomUUID();
+sessionStorage.removeItem("tab");
+addEventListener("pagehide", () => (sessionStorage.tab = tab));
+
+export class Gone extends Error {}
+
 async function call(path, options) {
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("The server does not answer, so nothing is being saved. Start `sealseg label` again.");
-  });
+  const headers = { "Content-Type": "application/json", "X-Tab": tab };
+  const response = await fetch(path, { headers, ...options }).catch(() => null);
+  if (!response || response.status === 403) throw new Gone(GONE); // a new server has a new token
   if (response.ok) return response;
   const explained = await response.json().catch(() => ({}));
   throw new Error(explained.error ?? `The server failed (${response.status}). See its terminal.`);
@@ -14,8 +23,7 @@ export async function get(path) {
 }
 
 export async function post(path, body = {}) {
-  const headers = { "Content-Type": "application/json" };
-  return (await call(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  return (await call(path, { method: "POST", body: JSON.stringify(body) })).json();
 }
 
 export async function pixels(page) {

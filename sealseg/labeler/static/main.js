@@ -1,15 +1,17 @@
 // Ties the stage, the panel and the keyboard to the server, which does all of the learning.
 
 import * as api from "./api.js";
+import { hintAfter } from "./hints.js";
 import * as panel from "./panel.js";
 import { $ } from "./panel.js";
 import { drawPlot } from "./plot.js";
 import { Stage } from "./stage.js";
 
-const TOOLS = [...$("tools").children].map((button) => button.dataset.tool);
+const HEARTBEAT = 2000; // milliseconds between asking whether the server is there, and has news
+const TOOLS = Object.fromEntries([...$("tools").children].map((button) => [button.lastChild.textContent.toLowerCase(), button.dataset.tool]));
 const VIEWS = [...$("views").children].map((button) => button.dataset.view);
 
-const state = { pages: [], page: 0, view: "overlay", axes: [] };
+const state = { pages: [], page: 0, view: "overlay", axes: [], revision: null, stroke: null };
 const unsaved = new Map(); // why, for each page whose labels are not on disk
 const stage = new Stage($("stage"), {
   onStroke: (stroke) => edit("stroke", stroke),
@@ -38,15 +40,41 @@ async function attempt(job) {
     await job();
   } catch (error) {
     panel.showNotice("error", error.message);
+    if (error instanceof api.Gone) {
+      panel.showFailure("Not connected");
+      state.revision = null;
+    } else if (job === refresh) {
+      panel.showFailure(stage.page ? "No preview" : "This page cannot be opened");
+      stage.update({ preview: null });
+    }
   }
 }
 
 async function refresh() {
-  const preview = await api.preview(state.page, state.view, state.axes);
+  const { page } = state;
+  if (!stage.page) {
+    const [pixels, labels] = await Promise.all([api.pixels(page), api.get(`pages/${page}/labels`)]);
+    if (page !== state.page) return;
+    stage.page = pixels;
+    stage.fit();
+    takeLabels(page, labels);
+  }
+  const preview = await api.preview(page, state.view, state.axes);
   if (jobs.length) return;
+  if (state.stroke) panel.showNotice("hint", hintAfter(state.stroke, stage.preview, preview));
+  Object.assign(state, { revision: preview.revision, stroke: null });
   stage.preview?.tiles.forEach((tile) => tile.image.close());
   stage.update({ preview });
+  takeLabels(page, preview.labels);
   panel.showPreview(preview);
+}
+
+async function listen() {
+  if (working || document.hidden) return;
+  await attempt(async () => {
+    const { revision } = await api.get("revision");
+    if (!working && stage.preview && revision !== state.revision) enqueue();
+  });
 }
 
 function takeLabels(page, labels) {
@@ -60,9 +88,12 @@ function takeLabels(page, labels) {
 
 function edit(action, stroke, page = state.page) {
   $("saved").textContent = "";
+  panel.showNotice("hint", "");
   enqueue(async () => {
     try {
-      takeLabels(page, await api.post(`pages/${page}/${action}`, stroke));
+      const labels = await api.post(`pages/${page}/${action}`, stroke);
+      state.stroke = action === "stroke" && page === state.page ? { ...stroke, changed: labels.changed } : null;
+      takeLabels(page, labels);
     } finally {
       stage.strokes.delete(stroke);
       stage.update();
@@ -72,19 +103,13 @@ function edit(action, stroke, page = state.page) {
 
 function open(page) {
   if (!state.pages[page]) return;
-  state.page = page;
+  Object.assign(state, { page, stroke: null });
+  panel.showNotice("hint", "");
   history.replaceState(null, "", `#${page + 1}`);
   panel.showPage(state.pages, page);
   stage.page?.close();
   stage.update({ page: null, preview: null, points: {}, cursor: null });
-  enqueue(async () => {
-    if (page !== state.page) return;
-    const [pixels, labels] = await Promise.all([api.pixels(page), api.get(`pages/${page}/labels`)]);
-    if (page !== state.page) return;
-    stage.page = pixels;
-    stage.fit();
-    takeLabels(page, labels);
-  });
+  enqueue();
 }
 
 function saveModel() {
@@ -114,12 +139,17 @@ function resizeBrush(change) {
   stage.update({ brush: $("brush").valueAsNumber });
 }
 
+function chooseLayers() {
+  stage.update({ showsTags: $("show-tags").checked, showsPoints: $("show-points").checked });
+}
+
 function hold(panning) {
   $("stage").classList.toggle("panning", panning);
   stage.update({ panning });
 }
 
 function actionOf({ key, shiftKey, ctrlKey, metaKey, altKey, target }) {
+  if ($("keys").open) return key === "?" ? () => $("keys").close() : undefined;
   if ((ctrlKey || metaKey) && !altKey) {
     return { z: () => edit(shiftKey ? "redo" : "undo"), y: () => edit("redo"), s: saveModel }[key.toLowerCase()];
   }
@@ -133,8 +163,10 @@ function actionOf({ key, shiftKey, ctrlKey, metaKey, altKey, target }) {
   const presses = { Enter: () => stage.labelCursor(), " ": () => hold(true) };
   return {
     ...(target.matches("input, select") || altKey ? {} : arrows),
-    ...(target.matches("button, select") ? {} : presses),
-    ...Object.fromEntries(TOOLS.map((tool, at) => [at + 1, () => chooseTool(tool)])),
+    ...(target.matches("button, select, [type=checkbox]") ? {} : presses),
+    ...Object.fromEntries(Object.entries(TOOLS).map(([own, tool]) => [own, () => chooseTool(tool)])),
+    t: () => $("show-tags").click(),
+    p: () => $("show-points").click(),
     v: () => chooseView(VIEWS.at((VIEWS.indexOf(state.view) + (shiftKey ? -1 : 1)) % VIEWS.length)),
     "[": () => resizeBrush(-3),
     "]": () => resizeBrush(3),
@@ -144,7 +176,7 @@ function actionOf({ key, shiftKey, ctrlKey, metaKey, altKey, target }) {
     0: () => stage.fit(),
     PageUp: () => open(state.page - 1),
     PageDown: () => open(state.page + 1),
-    "?": () => $("keys").togglePopover(),
+    "?": () => $("keys").showModal(),
   }[key.length === 1 ? key.toLowerCase() : key];
 }
 
@@ -158,7 +190,7 @@ addEventListener("blur", () => hold(false));
 addEventListener("resize", () => stage.preview && drawPlot($("plot"), stage.preview.plot));
 addEventListener("beforeunload", (event) => (unsaved.size || jobs.length) && event.preventDefault());
 // After a mouse click on a button, Space should pan and not press that button again.
-addEventListener("click", (event) => event.detail && event.target.closest("button") && $("stage").focus());
+addEventListener("click", (event) => event.detail && event.target.closest("button, .show") && $("stage").focus({ focusVisible: false }));
 
 for (const button of $("tools").children) button.onclick = () => chooseTool(button.dataset.tool);
 for (const button of $("views").children) button.onclick = () => chooseView(button.dataset.view);
@@ -167,12 +199,16 @@ $("undo").onclick = () => edit("undo");
 $("redo").onclick = () => edit("redo");
 $("retry").onclick = () => [...unsaved.keys()].forEach((page) => edit("save", {}, page));
 $("save").onclick = saveModel;
+$("help").onclick = () => $("keys").showModal();
+$("keys").onclick = () => $("keys").close(); // its backdrop takes the click, so the page gets no label
+$("show-tags").onchange = $("show-points").onchange = chooseLayers;
 $("axis-x").onchange = $("axis-y").onchange = chooseAxes;
 $("zoom-in").onclick = () => stage.zoom(1.5);
 $("zoom-out").onclick = () => stage.zoom(1 / 1.5);
 $("fit").onclick = () => stage.fit();
 
-chooseTool(TOOLS[0]);
+setInterval(listen, HEARTBEAT);
+chooseTool("seal");
 panel.showChoice("views", "view", state.view);
 enqueue(async () => {
   state.pages = await api.get("pages");

@@ -10,15 +10,13 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-export function pageTitle({ name, number, count }) {
-  return count > 1 ? `${name}, page ${number} of ${count}` : name;
-}
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function showStrip(pages, open) {
   const buttons = pages.map((page, index) =>
     element(
       "button",
-      { title: pageTitle(page), className: page.labeled ? "labeled" : "", onclick: () => open(index) },
+      { title: page.title, className: page.labeled ? "labeled" : "", onclick: () => open(index) },
       element("img", { loading: "lazy", alt: "", src: `pages/${index}/thumbnail` }),
       element("span", {}, page.count > 1 ? `${page.number} · ${page.name}` : page.name),
     ),
@@ -28,10 +26,21 @@ export function showStrip(pages, open) {
 }
 
 export function showPage(pages, index) {
-  $("title").textContent = pageTitle(pages[index]);
-  document.title = `${pageTitle(pages[index])} · sealseg`;
+  $("title").textContent = pages[index].title;
+  document.title = `${pages[index].title} · sealseg`;
   [...$("strip").children].forEach((button, at) => (button.ariaCurrent = at === index));
   $("strip").children[index].scrollIntoView({ block: "nearest" });
+  for (const cell of $("counts").querySelectorAll("td")) cell.textContent = "";
+  $("undo").disabled = $("redo").disabled = true;
+  $("status").textContent = "";
+  showNotice("note", "");
+}
+
+// What was found may no longer be true, so it goes.
+export function showFailure(status) {
+  for (const cell of $("counts").querySelectorAll("[id^=found]")) cell.textContent = "";
+  $("status").textContent = status;
+  $("saved").textContent = "";
 }
 
 export function showNotice(id, text) {
@@ -44,17 +53,17 @@ export function showUnsaved(errors) {
   $("unsaved").firstChild.textContent = `Your labels are not saved. ${errors[0]}`;
 }
 
-export function showLabels(index, { points, canUndo, canRedo, file, saved, note, saveError }) {
+export function showLabels(index, { points, canUndo, canRedo, file, labeled, saved, note, saveError }) {
   for (const [name, own] of Object.entries(points)) $(`points-${name}`).textContent = own.length;
   $("undo").disabled = !canUndo;
   $("redo").disabled = !canRedo;
   $("status").textContent = saveError ? "Not saved" : saved ? `Labels saved in ${file}` : "";
-  if (saved) $("strip").children[index].className = "labeled";
+  $("strip").children[index].classList.toggle("labeled", labeled);
   showNotice("note", note);
 }
 
-export function showPreview({ marks, machines, lack, command, plot }) {
-  for (const kind of ["seal", "signature"]) {
+export function showPreview({ marks, machines, lack, doubts, kept, losesColors, command, plot }) {
+  for (const kind of ["seal", "signature", "handwriting"]) {
     $(`found-${kind}`).textContent = marks.filter((mark) => mark.kind === kind).length;
   }
   const rows = machines.map(({ name, margin, vectors, errors }) => {
@@ -63,8 +72,17 @@ export function showPreview({ marks, machines, lack, command, plot }) {
   });
   $("machines").replaceChildren(...rows);
   $("lack").textContent = lack;
-  $("save").disabled = $("command").hidden = Boolean(lack);
-  $("command").textContent = command;
+  $("doubts").replaceChildren(...doubts.map((doubt) => element("li", {}, doubt)));
+  $("doubting").hidden = !doubts.length;
+  $("save").disabled = Boolean(lack);
+  showNotice("command", lack ? "" : command);
+  showNotice("kept", [
+    kept && `Keeps ${counted(kept.marks, "mark")} and ${counted(kept.colors, "color sample")} that the earlier model learned elsewhere.`,
+    losesColors && "The earlier model's color samples are for another --rgb, and are left out.",
+  ].filter(Boolean).join(" "));
+  showNotice("misplaced", plot.misplaced
+    ? `This plane misleads: it shows ${counted(plot.misplaced, "sample")} in another region than the SVMs choose in three dimensions.`
+    : "");
   ["axis-x", "axis-y"].forEach((id, at) => {
     const options = plot.axes.map((axis) => element("option", {}, axis));
     if ($(id).textContent !== plot.axes.join("")) $(id).replaceChildren(...options);

@@ -1,8 +1,10 @@
 // The page on its canvas: zoom, pan, the cursor and the strokes being drawn.
 
-import { begin, circles, color } from "./canvas.js";
+import { begin } from "./canvas.js";
+import { drawCursor, drawDoubts, drawPoints, drawStroke, drawTag } from "./symbols.js";
 
 const MAX_SCALE = 64;
+const MAX_RADIUS = 1000; // the server's limit
 const DRAG = 4; // screen pixels that a click may slip before it is a brush stroke
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -13,7 +15,9 @@ export class Stage {
   points = {};
   strokes = new Set(); // shown until the server has turned them into points
   tool = "seal";
-  brush = 10; // its radius on the screen
+  brush = 10; // about its radius on the screen
+  showsTags = true;
+  showsPoints = true;
   panning = false;
   cursor = null; // a position on the page
   scale = 1;
@@ -21,13 +25,15 @@ export class Stage {
   #fitted = true;
   #frame = 0;
   #drag = null;
+  #pointers = new Map(); // where each one that is down is
   #probe = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
 
   constructor(canvas, { onStroke, onMove }) {
     Object.assign(this, { canvas, onStroke, onMove });
     canvas.addEventListener("pointerdown", (event) => this.#press(event));
     canvas.addEventListener("pointermove", (event) => this.#move(event));
-    canvas.addEventListener("lostpointercapture", () => this.#release());
+    canvas.addEventListener("pointercancel", () => this.#abandon());
+    canvas.addEventListener("lostpointercapture", (event) => this.#release(event));
     canvas.addEventListener("pointerleave", () => this.update({ cursor: null }));
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
@@ -37,6 +43,7 @@ export class Stage {
   // Change some fields, and draw again on the next frame.
   update(fields = {}) {
     Object.assign(this, fields);
+    if (!this.page && this.#drag) return this.#abandon(); // a stroke does not go on to the next page
     this.onMove();
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
@@ -109,24 +116,33 @@ export class Stage {
     this.#fitted &&= !dx && !dy;
   }
 
+  // The pixels of the page that the brush reaches beyond the one under the cursor.
+  #radius() {
+    return clamp(Math.round(this.brush / this.scale - 0.5), 0, MAX_RADIUS);
+  }
+
   #startStroke() {
-    const stroke = { tool: this.tool, path: [this.cursor], radius: clamp(Math.round(this.brush / this.scale), 1, 1000) };
+    const stroke = { tool: this.tool, path: [this.cursor], radius: this.#radius() };
     this.strokes.add(stroke);
     return stroke;
   }
 
   #press(event) {
-    if (!this.page || this.#drag) return;
+    if (!this.page) return;
     this.canvas.setPointerCapture(event.pointerId);
+    this.#pointers.set(event.pointerId, this.#at(event));
+    if (this.#pointers.size > 1) return this.#abandon(); // the first finger began a pinch, not a stroke
     this.update({ cursor: this.#toPage(this.#at(event)) });
     const pans = this.panning || event.button !== 0;
     this.#drag = { last: this.#at(event), stroke: pans ? null : this.#startStroke() };
   }
 
   #move(event) {
-    const [at, drag] = [this.#at(event), this.#drag];
-    const moved = drag && [at[0] - drag.last[0], at[1] - drag.last[1]];
-    if (drag && (!drag.stroke || Math.hypot(...moved) > DRAG)) {
+    const [at, drag, from] = [this.#at(event), this.#drag, this.#pointers.get(event.pointerId)];
+    if (from) this.#pointers.set(event.pointerId, at);
+    if (from && this.#pointers.size > 1) return this.#pinch(from, at);
+    const moved = from && drag && [at[0] - drag.last[0], at[1] - drag.last[1]];
+    if (moved && (!drag.stroke || Math.hypot(...moved) > DRAG)) {
       if (drag.stroke) drag.stroke.path.push(this.#toPage(at));
       else this.#pan(moved);
       drag.last = at;
@@ -134,7 +150,24 @@ export class Stage {
     this.update({ cursor: this.#toPage(at) });
   }
 
-  #release() {
+  // One finger has moved: zoom about the point between it and another, and follow that point.
+  #pinch(from, to) {
+    const other = [...this.#pointers.values()].find((place) => place !== to);
+    const [before, after] = [from, to].map(([x, y]) => Math.max(Math.hypot(x - other[0], y - other[1]), 1));
+    this.cursor = this.#toPage([(from[0] + other[0]) / 2, (from[1] + other[1]) / 2]);
+    this.zoom(after / before);
+    this.#pan([(to[0] - from[0]) / 2, (to[1] - from[1]) / 2]);
+    this.update({ cursor: null });
+  }
+
+  #abandon() {
+    this.strokes.delete(this.#drag?.stroke);
+    this.#drag = null;
+    this.update({ cursor: null });
+  }
+
+  #release(event) {
+    this.#pointers.delete(event.pointerId);
     if (this.#drag?.stroke) this.onStroke(this.#drag.stroke);
     this.#drag = null;
   }
@@ -155,14 +188,18 @@ export class Stage {
     this.#drawPage(context);
     this.strokes.forEach((stroke) => drawStroke(context, stroke));
     context.restore();
-    if (this.preview?.view === "overlay") this.preview.marks.forEach((mark) => this.#drawMark(context, mark));
-    for (const [name, points] of Object.entries(this.points)) {
-      const centers = points.map(([x, y]) => this.#toScreen([x + 0.5, y + 0.5]));
-      const radius = clamp(this.scale * 2, centers.length > 60 ? 1.5 : 3.5, 6); // many must not hide the mark
-      circles(context, centers, radius * 1.45, { fill: "#000a" });
-      circles(context, centers, radius, { fill: color(name), stroke: "#fff", width: radius * 0.4 });
+    if (this.showsTags && this.preview?.view === "overlay") {
+      for (const mark of this.preview.marks) drawTag(context, mark, this.#toScreen(mark.box), this.#toScreen(mark.box.slice(2)));
     }
-    if (this.cursor && !this.panning) this.#drawCursor(context);
+    const centers = (points) => points.map(([x, y]) => this.#toScreen([x + 0.5, y + 0.5]));
+    if (this.showsPoints) {
+      for (const [name, points] of Object.entries(this.points)) drawPoints(context, name, centers(points), this.scale);
+      drawDoubts(context, centers(this.preview?.doubted ?? []));
+    }
+    if (this.cursor && !this.panning) {
+      const [center] = centers([this.cursor.map(Math.floor)]);
+      drawCursor(context, this.tool, center, (this.#radius() + 0.5) * this.scale, this.scale);
+    }
   }
 
   #drawPage(context) {
@@ -171,31 +208,4 @@ export class Stage {
     else context.drawImage(this.page, 0, 0);
     for (const { image, x, y } of this.preview?.tiles ?? []) context.drawImage(image, x, y);
   }
-
-  #drawMark(context, { kind, box, score }) {
-    const [[x0, y0], [x1, y1]] = [this.#toScreen(box), this.#toScreen(box.slice(2))];
-    const text = `${kind} ${Math.round(score * 100)}%`;
-    Object.assign(context, { strokeStyle: color(kind), fillStyle: color(kind), lineWidth: 1.5, font: "600 11px system-ui" });
-    context.strokeRect(x0 - 3, y0 - 3, x1 - x0 + 6, y1 - y0 + 6);
-    context.fillRect(x0 - 3.75, y0 - 19, context.measureText(text).width + 10, 16);
-    context.fillStyle = color("text");
-    context.fillText(text, x0 + 1, y0 - 7);
-  }
-
-  #drawCursor(context) {
-    const pixel = this.#toScreen(this.cursor.map(Math.floor));
-    const ring = this.tool === "erase" ? color("danger") : color(this.tool);
-    for (const [stroke, width] of [["#fff", 3.5], [ring, 1.5]]) {
-      circles(context, [this.#toScreen(this.cursor)], this.brush, { stroke, width });
-      context.strokeRect(...pixel, this.scale, this.scale);
-    }
-  }
-}
-
-function drawStroke(context, { tool, path, radius }) {
-  const strokeStyle = color(tool === "erase" ? "danger" : tool);
-  Object.assign(context, { strokeStyle, globalAlpha: 0.45, lineWidth: 2 * radius, lineCap: "round", lineJoin: "round" });
-  context.beginPath();
-  path.forEach((point) => context.lineTo(...point));
-  context.stroke();
 }
