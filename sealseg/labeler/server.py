@@ -159,6 +159,7 @@ def _labels(file: LabelFile) -> Json:
         "file": file.path.name,
         "labeled": bool(file.source()),
         "saved": file.source() == file.path and not file.locked,
+        "knowsHandwriting": file.knows_handwriting,
         "note": file.note,
         "saveError": file.save_error,
     }

@@ -18,7 +18,7 @@ from sealseg.types import Bits, Box, Ink, Label
 
 MAX_RADIUS = 1000
 FEWEST, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only repeat each other
-SPACING = 4  # coarse pixels of the path for each point, so that the points hang together as one mark
+SPACING = 7  # coarse pixels of the path for each point, so that the points hang together as one mark
 
 
 @dataclass(frozen=True)

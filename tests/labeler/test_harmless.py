@@ -31,6 +31,7 @@ def test_pixels_away_from_a_stroke_keep_their_class(browser, tmp_path, cheque):
     Image.fromarray(cheque).save(tmp_path / "page.png")
     size = cheque.shape[1::-1]
     with labeling(browser, tmp_path, "page.png") as page:
+        page.keyboard.press("ArrowUp")  # or the frame that shows the focus would come later
         tagged = stage(page)
         page.keyboard.press("t")
         page.keyboard.press("p")

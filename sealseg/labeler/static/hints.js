@@ -8,6 +8,9 @@ export function hintAfter({ tool, path, changed }, before, after) {
   const under = after.marks.filter(({ box: [x0, y0, x1, y1] }) => path.some(([x, y]) => x0 <= x && x < x1 && y0 <= y && y < y1));
   const agrees = tool === "background" ? !under.length : under.some(({ kind }) => kind === tool);
   if (agrees) return "";
+  if (tool === "signature" && !after.labels.knowsHandwriting && under.some(({ kind }) => kind === "handwriting")) {
+    return "In this page's labels, Signature means any pen's ink. Use the Handwriting brush once to tell the two apart.";
+  }
   if (path.length === 1) return "That click changed no mark: one or two points could be slips. Brush along the ink instead.";
   if (tool === "background") return ""; // print often crosses a mark that should stay
   return changed

@@ -81,7 +81,7 @@ export function showPreview({ marks, machines, lack, doubts, kept, losesColors, 
     losesColors && "The earlier model's color samples are for another --rgb, and are left out.",
   ].filter(Boolean).join(" "));
   showNotice("misplaced", plot.misplaced
-    ? `This plane misleads: it shows ${counted(plot.misplaced, "sample")} in another region than the SVMs choose in three dimensions.`
+    ? `Colors have a third dimension, so this plane shows ${counted(plot.misplaced, "sample")} in the wrong region.`
     : "");
   ["axis-x", "axis-y"].forEach((id, at) => {
     const options = plot.axes.map((axis) => element("option", {}, axis));

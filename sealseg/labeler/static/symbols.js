@@ -21,9 +21,9 @@ export function drawTag(context, { kind, score }, [x0, y0], [x1, y1]) {
 }
 
 export function drawPoints(context, name, centers, scale) {
-  const radius = Math.min(Math.max(scale * 2, centers.length > 12 ? 1.5 : 3.5), 6); // many must not hide the mark
+  const radius = Math.min(Math.max(scale * 2, centers.length > 12 ? 2 : 3.5), 6); // many must not hide the mark
   circles(context, centers, radius * 1.45, { fill: "#000a" });
-  circles(context, centers, radius, { fill: color(name), stroke: "#fff", width: radius * 0.4 });
+  circles(context, centers, radius, { fill: color(name), stroke: "#fff", width: radius * 0.3 });
 }
 
 export function drawDoubts(context, centers) {
