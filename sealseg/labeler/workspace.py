@@ -7,9 +7,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from sealseg.color.cascade import Settings, Summary
+from sealseg.detect.detector import Detector
+from sealseg.detect.exemplars import Exemplar
 from sealseg.detect.survey import Survey
 from sealseg.detect.teaching import taught
 from sealseg.errors import OutputError, TrainingError
+from sealseg.io.exemplars import encode_exemplar
 from sealseg.io.guard import protect_labels
 from sealseg.io.models import load_detector, save_model
 from sealseg.io.pages import read_page
@@ -47,11 +50,14 @@ class Workspace:
         self.earlier = Earlier(settings.rgb)
         self.earlier.add(start)
         self.survey = lru_cache(SURVEYS)(lambda file: Survey(read_page(file.image, file.number).rgb))
+        # Most strokes leave most marks as they were, and what is cached of a mark goes by its identity.
+        self._exemplars: dict[LabelFile, dict[str, Exemplar]] = {}
+        self._taught = lru_cache(1)(lambda exemplars: taught(load_detector(), exemplars))
         self._examples: dict[LabelFile, Examples | None] = {}
         self._checksums: dict[LabelFile, int] = {}  # of the pages that have labels
         self._output_seen: int | None = None
         self._trained: Trained | None = None
-        self._found: tuple[tuple[LabelFile, Model], Segmentation] | None = None
+        self._found: tuple[tuple[LabelFile, Detector], Segmentation] | None = None
         self._read_output()
 
     def open(self, index: int) -> LabelFile:
@@ -74,9 +80,9 @@ class Workspace:
         return self._trained
 
     def found(self, file: LabelFile) -> Segmentation:
-        key = (file, self.trained().model)
-        if self._found is None or self._found[0] != key:
-            self._found = key, classify(self.survey(file), key[1])
+        model = self.trained().model
+        if self._found is None or self._found[0] != (file, model.detector):
+            self._found = (file, model.detector), classify(self.survey(file), model)
         return self._found[1]
 
     def command(self) -> str:
@@ -127,17 +133,25 @@ class Workspace:
         self._checksums[file] = self.earlier.notice(survey)
         if not file.points:
             return None
-        return Examples.of_page(LabeledPage(survey, file.labels(survey), label_file=file.title))
+        examples = Examples.of_page(LabeledPage(survey, file.labels(survey), label_file=file.title))
+        known, keys = (
+            self._exemplars.get(file, {}),
+            [repr(encode_exemplar(each)) for each in examples.exemplars],
+        )
+        exemplars = tuple(map(known.get, keys, examples.exemplars))
+        self._exemplars[file] = dict(zip(keys, exemplars, strict=True))
+        return replace(examples, exemplars=exemplars)
 
     def _train(self, parts: list[Examples]) -> Trained:
         kept = self.earlier.kept(list(self._checksums.values()), parts)
         if not parts:
             return Trained(self.start, lack="Brush where the result is wrong.", kept=kept)
         examples, doubts = self.earlier.joined(kept, parts), Examples.joined(parts).doubts(self.settings)
+        detector = self._taught(examples.exemplars)
         try:
-            model = replace(examples, files=()).fit(self.settings, described=False)
+            colors = Examples(examples.samples).fit(self.settings, described=False)
         except TrainingError as error:
             # The very first correction should show, although one class trains no colors.
-            model = replace(self.start, detector=taught(load_detector(), examples.exemplars))
-            return Trained(model, (), str(error)[:1].upper() + str(error)[1:], doubts, kept)
-        return Trained(model, examples.summarize(model), "", doubts, kept)
+            lack = str(error)[:1].upper() + str(error)[1:]
+            return Trained(replace(self.start, detector=detector), (), lack, doubts, kept)
+        return Trained(replace(colors, detector=detector), examples.summarize(colors), "", doubts, kept)
