@@ -18,6 +18,7 @@ SIZE = (320, 200)
 
 def stage(page):
     """Return the canvas as it is on the screen, with the cursor off it."""
+    page.hover("#stage")
     page.mouse.move(0, 0)
     settle(page)
     return np.asarray(Image.open(io.BytesIO(page.locator("#stage").screenshot())).convert("RGB"), int)
