@@ -36,9 +36,9 @@ _HOMES = {
 }
 
 __all__ = [
-    "Box", "Findings", "Ink", "InputError", "Mark", "Model", "OutputError", "Page", "SealsegError", "Segmentation",
-    "TrainingError", "classify", "clean", "extract", "flatten", "load_model", "load_specimens", "match",
-    "read", "read_pages", "remove", "save_model", "svm", "train",
+    "Box", "Findings", "Ink", "InputError", "Mark", "Model", "OutputError", "Page", "SealsegError",
+    "Segmentation", "TrainingError", "classify", "clean", "extract", "flatten", "load_model",
+    "load_specimens", "match", "read", "read_pages", "remove", "save_model", "svm", "train",
 ]  # fmt: skip
 
 

@@ -19,8 +19,9 @@ from training.pages import MarkedPage, Truth
 COMPONENTS = 24  # of the embeddings
 SPREAD = 0.6  # their length, beside the locator's own verdicts
 EXAMPLES = 2500  # for each SVM; as many again calibrate it
+ANCHORS = 100  # plain examples of each answer that are kept for teaching
 # Generated pages are crowded with marks, and real ones with look-alikes, so a false proposal counts more.
-RARITY: dict[Question, float] = {"seal": 2.5, "pen": 1.5, "signature": 2.0}
+RARITY: dict[Question, float] = {"seal": 1.0, "pen": 1.0, "signature": 1.0}
 RIGHT, WRONG = 0.45, 0.15  # IoUs with a mark: a proposal between the two is neither
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,9 @@ def _fit_judge(question: Question, examples: Sequence[Example]) -> Judge:
         len(machine.weights),
         wrong,
     )
-    return Judge(projection, replace(machine, weights=machine.weights.round(5)), calibration)
+    plain = np.where(y, 1, -1) * machine(X) > 1.01
+    anchors = np.vstack([X[plain & (y == side)][:ANCHORS] for side in (True, False)])
+    return Judge(projection, replace(machine, weights=machine.weights.round(5)), calibration, anchors)
 
 
 def _principal_components(proposals: Sequence[Proposal]) -> Matrix:

@@ -1,5 +1,6 @@
 """The detector: three networks, the SVMs between them, and the marks that a user taught it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,10 @@ from sealseg.detect.network import Network
 from sealseg.detect.orienter import orientation
 from sealseg.detect.recall import ink_like, recalled
 from sealseg.detect.scorer import Scorer
+from sealseg.detect.strokes import GROWTH, MAX_GROWTH, Strokes, strokes_in
 from sealseg.detect.survey import Survey
 from sealseg.imaging.filters import rotate
-from sealseg.types import Bits, Box, Kind, Mark, Turn
+from sealseg.types import Box, Kind, Mark, Turn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +35,8 @@ class Detector:
         scored = [Candidate(each.box, own, each.shape) for each, own in zip(proposals, scores, strict=True)]
         candidates = accepted(recalled(scored, self.exemplars, survey, turned))
         upright = rotate(survey.rgb, -turned)
-        marks = [mark for candidate in candidates if (mark := self._mark(survey, candidate))]
+        seals = [each.box for each in candidates if each.kind == "seal"]
+        marks = [mark for candidate in candidates if (mark := self._mark(survey, candidate, seals))]
         marks.sort(key=lambda mark: (mark.box.y0, mark.box.x0))
         return turned, [instances.turned(mark, turned, upright.shape[1::-1]) for mark in marks]
 
@@ -41,14 +44,16 @@ class Detector:
         """Return how a page is turned, and the proposals on its upright coarse picture."""
         return survey.once(_locate, self.orienter, self.locator)
 
-    def ink(self, survey: Survey, kind: Kind, box: Box) -> tuple[Box, Bits]:
-        """Return an area of the upright page, and in it the ink of the mark in a coarse box."""
-        pen_or_seal: Kind = "seal" if kind == "seal" else "signature"
-        return survey.once(_trace, self.tracer, pen_or_seal, box, self.propose(survey)[0])
+    def strokes(self, survey: Survey, kind: Kind, box: Box, seals: Sequence[Box] = ()) -> Strokes:
+        """Return the ink of the mark in a coarse box, on the upright page. A pen may run across `seals`."""
+        crossed = tuple(
+            seal for seal in seals if (seal & box.grown(GROWTH * MAX_GROWTH)).area and kind != "seal"
+        )
+        return survey.once(_trace, self.tracer, self.propose(survey)[0], kind, box, crossed)
 
-    def _mark(self, survey: Survey, candidate: Candidate) -> Mark | None:
+    def _mark(self, survey: Survey, candidate: Candidate, seals: Sequence[Box]) -> Mark | None:
         upright = rotate(survey.rgb, -self.propose(survey)[0])
-        area, ink = self.ink(survey, candidate.kind, candidate.box)
+        area, ink, _ = self.strokes(survey, candidate.kind, candidate.box, seals)
         if candidate.color:  # the tracer may take it for print, but the user knows better
             box = candidate.box.scaled(1 / survey.zoom) & area
             alike = ink_like(upright[box.slices], candidate.color)
@@ -62,6 +67,8 @@ def _locate(survey: Survey, orienter: Network, locator: Network) -> tuple[Turn, 
     return turned, locate(locator, np.ascontiguousarray(rotate(survey.coarse, -turned)))
 
 
-def _trace(survey: Survey, tracer: Network, kind: Kind, box: Box, turned: Turn) -> tuple[Box, Bits]:
-    upright = rotate(survey.rgb, -turned)
-    return instances.traced_ink(tracer, upright, kind, box.scaled(1 / survey.zoom), survey.zoom)
+def _trace(
+    survey: Survey, tracer: Network, turned: Turn, kind: Kind, box: Box, seals: Sequence[Box]
+) -> Strokes:
+    crossed = [survey.once(_trace, tracer, turned, "seal", seal, ()) for seal in seals]
+    return strokes_in(tracer, rotate(survey.rgb, -turned), kind, box.scaled(1 / survey.zoom), crossed)

@@ -6,42 +6,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from sealseg.detect.network import Network
-from sealseg.detect.tracer import INK, trace
-from sealseg.imaging.filters import clusters, rotate
+from sealseg.imaging.filters import rotate
 from sealseg.types import KINDS, Bits, Box, Kind, Mark, Mask, Rgb, Shape
-
-CLOSENESS = 2  # times the coarse pass's resolution, at which a mark's ink is traced
-SLACK, LEAST_SLACK = 0.08, 5  # of its size, and in coarse pixels: how far ink may reach past a proposed box
-GROWTH, MAX_GROWTH = 20, 3  # coarse pixels by which a box follows a stroke, and how many times
-SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
-FEWEST_PIXELS = 12  # coarse ones
-
-
-def traced_ink(tracer: Network, rgb: Rgb, kind: Kind, box: Box, zoom: float) -> tuple[Box, Bits]:
-    """Return an area around a box of an upright page, and the mark's ink in it. `zoom` is the coarse one."""
-    area, ink = _ink_around(tracer, rgb, kind, box, zoom)
-    # A pen's tail runs far past any proposed box, so the box follows it for as long as it reaches the edge.
-    for _ in range(0 if kind == "seal" else MAX_GROWTH):
-        reached = Box.around(ink).moved(*area[:2]) if ink.any() else box
-        edges = zip(reached, area, Box.whole(rgb), (-1, -1, 1, 1), strict=True)
-        growth = [sign * round(GROWTH / zoom) * (own == edge != end) for own, edge, end, sign in edges]
-        if not any(growth):
-            break
-        box = Box(*np.add(reached, growth).tolist()) & Box.whole(rgb)
-        area, ink = _ink_around(tracer, rgb, kind, box, zoom)
-    total = np.count_nonzero(ink)
-    if total * zoom**2 < FEWEST_PIXELS:
-        return area, np.zeros_like(ink)
-    for place, members in list(clusters(ink, max(round(2 / zoom), 1))):
-        if not (place & box.inside(area)).area and np.count_nonzero(members) < SPECK * total:
-            ink[place.slices] &= ~members
-    return area, ink
-
-
-def _ink_around(tracer: Network, rgb: Rgb, kind: Kind, box: Box, zoom: float) -> tuple[Box, Bits]:
-    area = box.grown(round(SLACK * box.area**0.5 + LEAST_SLACK / zoom)) & Box.whole(rgb)
-    return area, trace(tracer, rgb, kind, box, area, CLOSENESS).plane(INK) > 0
 
 
 def mark_of(

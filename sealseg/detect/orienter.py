@@ -36,14 +36,9 @@ def patches(coarse: Rgb, count: int) -> Floats:
         return np.zeros((0, PATCH), np.float32)
     gray = gray[: rows * PATCH, : columns * PATCH]
     # Letters have strong edges both ways, which rules, bar codes and security patterns lack.
-    across, down = (
-        cv2.resize(
-            cv2.subtract(cv2.absdiff(gray, np.roll(gray, 2, axis)), FAINTEST),
-            (columns, rows),
-            interpolation=cv2.INTER_AREA,
-        )
-        for axis in (1, 0)
-    )
+    steps = (cv2.absdiff(gray, np.roll(gray, 2, axis)) for axis in (1, 0))
+    edges = (np.maximum(step, FAINTEST) - np.uint8(FAINTEST) for step in steps)
+    across, down = (cv2.resize(each, (columns, rows), interpolation=cv2.INTER_AREA) for each in edges)
     strokes = np.minimum(across, down).ravel()
     busiest = np.argsort(strokes, kind="stable")[::-1][: min(count, np.count_nonzero(strokes))]
     chosen = gray.reshape(rows, PATCH, columns, PATCH)[busiest // columns, :, busiest % columns]

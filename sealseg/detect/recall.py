@@ -66,7 +66,7 @@ def _sightings(survey: Survey, exemplar: Exemplar, turned: Turn, suspects: Seque
     placings = [*_in_place(page, model, exemplar.box_on(Box.whole(page)))]
     if model.size <= THUMBNAIL:  # it has no keypoints, so it is tried on what the locator proposes
         placings += (placing for box in suspects for placing in _in_place(page, model, box))
-    elif exemplar.sought and exemplar.ink == Ink.SEAL:
+    elif exemplar.sought and exemplar.ink == Ink.SEAL and exemplar.page != survey.checksum:
         placings += _anywhere(_own_keypoints(exemplar), survey.once(_page_keypoints, turned))
     loose = exemplar.answers.get("seal") and model.size > THUMBNAIL
     least, boxes = SAME_DIE if loose else SAME_PICTURE, list[Box]()

@@ -18,6 +18,7 @@ Answers = Mapping[Question, bool]
 Scores = dict[Question, float]
 
 C, GAMMA = 3.0, 0.5
+ANCHOR_WEIGHT = 2.0  # an anchor stands for others that were not kept
 TAUGHT_WEIGHT = 6.0  # a user's example is of the user's own pages, and counts for so many built-in ones
 
 
@@ -28,6 +29,7 @@ class Judge:
     projection: Matrix  # an affine map from embeddings to their principal components
     machine: Machine
     calibration: Platt
+    anchors: Matrix  # the features of some plain examples, which lie beyond the margin
 
     def __call__(self, proposals: Sequence[Proposal]) -> Matrix:
         """Return the chance that the answer is yes, for each proposal."""
@@ -36,16 +38,23 @@ class Judge:
     def taught(self, proposals: Sequence[Proposal], answers: Sequence[bool]) -> "Judge":
         """Return the SVM of these examples together with its own.
 
-        The support vectors stand for its own, since they alone shaped it (Syed et al., 1999).
+        The support vectors stand for its own, since they alone shaped it (Syed et al., 1999). The anchors
+        keep one contrary example from claiming all the space behind them.
         """
         X, y = features(proposals, self.projection), np.array(answers)
         if (np.where(y, 1, -1) * self.machine(X) >= 1).all():  # they would not move the optimum
             return self
-        own = self.machine.weights
-        weights = np.append(np.maximum(np.abs(own) / C, 1), np.full(len(y), TAUGHT_WEIGHT))
-        return replace(
-            self, machine=fit(np.vstack([self.machine.vectors, X]), np.append(own > 0, y), weights)
+        own, sure = self.machine.weights, self.machine(self.anchors)
+        weights = [
+            np.maximum(np.abs(own) / C, 1),
+            np.full(len(sure), ANCHOR_WEIGHT),
+            np.full(len(y), TAUGHT_WEIGHT),
+        ]
+        rows, sides = (
+            np.vstack([self.machine.vectors, self.anchors, X]),
+            np.concatenate([own > 0, sure > 0, y]),
         )
+        return replace(self, machine=fit(rows, sides, np.concatenate(weights)))
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,7 @@ class Scorer:
                 "projection": judge.projection.tolist(),
                 "machine": judge.machine.to_json(),
                 "calibration": judge.calibration,
+                "anchors": judge.anchors.tolist(),
             }
             for question, judge in self.judges.items()
         }
@@ -83,7 +93,8 @@ class Scorer:
     def from_json(cls, data: Any) -> "Scorer":
         def judge(own: Any) -> Judge:
             line = Platt(*map(float, own["calibration"]))
-            return Judge(np.array(own["projection"], np.float64), Machine.from_json(own["machine"]), line)
+            projection, anchors = (np.array(own[name], np.float64) for name in ("projection", "anchors"))
+            return Judge(projection, Machine.from_json(own["machine"]), line, anchors)
 
         return cls({question: judge(data[question]) for question in QUESTIONS})
 

@@ -22,6 +22,7 @@ ANSWERS: dict[Kind, Answers] = {
 }
 FIRM = 0.9  # a verdict this sure is not overturned by one or two points, which may be slips
 QUORUM = 3  # points that overturn it, or that make a mark where none was proposed
+MOST = 0.85  # of the labeled pixels near a weak proposal, which must lie in its box
 PLAIN = 0.05  # an unlabeled proposal that scores less has nothing to teach
 GAP = 20  # coarse pixels: labeled pixels farther apart are of different marks
 REACH = 10  # coarse pixels by which a mark that was not proposed may reach past its labeled pixels
@@ -77,9 +78,11 @@ class _Page:
         unexplained = {ink: (pixels != Ink.UNLABELED) & (pixels & ink > 0) for ink in INKS.values()}
         for proposal in list(self.open):
             box = proposal.box.scaled(1 / self.survey.zoom) & Box.whole(pixels)
-            labeled, named = pixels[box.slices] != Ink.UNLABELED, unexplained[proposal.ink][box.slices].any()
-            denied = self.presence(proposal) > PLAIN and labeled.any()
-            if (named or denied) and (vote := self._vote(proposal, pixels, unexplained[proposal.ink])):
+            if self.presence(proposal) < LIKELY and unexplained[proposal.ink][box.slices].any():
+                heard = self._fits(box, unexplained[proposal.ink])
+            else:
+                heard = self.presence(proposal) > PLAIN and bool((pixels[box.slices] != Ink.UNLABELED).any())
+            if heard and (vote := self._vote(proposal, pixels, unexplained[proposal.ink])):
                 yield vote
         for ink, bits in unexplained.items():
             for box, members in clusters(bits, round(GAP / self.survey.zoom) + 1) if bits.any() else ():
@@ -93,10 +96,17 @@ class _Page:
             if self.scores[proposal][question] > PLAIN:
                 yield replace(self._exemplar(proposal.box, {question: False}, proposal), pinned=False)
 
+    def _fits(self, box: Box, labeled: Bits) -> bool:
+        """Return whether a weak proposal is what some labeled pixels mean: no part of that, and no more."""
+        near = box.grown(round(2 * GAP / self.survey.zoom)) & Box.whole(labeled)
+        inside, stroke = np.count_nonzero(labeled[box.slices]), Box.around(labeled[near.slices])
+        spans = inside < QUORUM or 2 * max(stroke.width, stroke.height) > max(box.width, box.height)
+        return spans and bool(inside >= MOST * np.count_nonzero(labeled[near.slices]))
+
     def _vote(self, proposal: Proposal, pixels: np.ndarray, unexplained: Bits) -> Exemplar | None:
         """Return what the labels on a proposal's ink make of it. Those that it explains are struck off."""
         kind: Kind = "seal" if proposal.ink == Ink.SEAL else "signature"
-        area, ink = self.detector.ink(self.survey, kind, proposal.box)
+        area, ink, _ = self.detector.strokes(self.survey, kind, proposal.box)
         around, own, presence = pixels[area.slices], unexplained[area.slices], self.presence(proposal)
         labeled = around != Ink.UNLABELED
         agreeing = np.count_nonzero(own & dilate(ink, 2))  # clicks miss thin strokes
@@ -104,10 +114,6 @@ class _Page:
         against = np.count_nonzero(others & ink)
         # Masks are loose, and strokes cross other marks, so a few labels for it outweigh more against.
         if agreeing >= (1 if presence > 1 - FIRM else QUORUM) and 3 * agreeing >= against:
-            if presence < LIKELY and 2 * agreeing < np.count_nonzero(
-                own
-            ):  # it is only a part of what was meant
-                return None
             answers = self._answers(proposal.ink, area, own)
             own[:] = False
             return self._exemplar(proposal.box, answers, proposal)

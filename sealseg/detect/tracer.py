@@ -59,7 +59,7 @@ def trace(network: Network, rgb: Rgb, kind: Kind, box: Box, area: Box, closeness
 
 
 def _gray_beside_color(seen: Floats, ink: Bits) -> Bits:
-    """Return the pixels with no color near them, if a seal is colored. They are print, whatever their shape."""
+    """Return the pixels with no color near them, if a seal is colored: they are print, whatever they show."""
     colors = np.ptp(seen, axis=0)
     if np.mean(colors[ink] > VIVID) < MOSTLY:
         return np.zeros_like(ink)

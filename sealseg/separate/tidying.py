@@ -48,7 +48,7 @@ def _filled(sums: Floats, weights: Floats, cell: int, default: float) -> Floats:
         top = max(level.shape[:2]) == 1
         wider = default if top else cv2.resize(means(cv2.pyrDown(level)), level.shape[1::-1])
         level = cv2.GaussianBlur(level, (3, 3), 0)
-        return (level[..., :3] + TRUST * wider) / (level[..., 3:] + TRUST)
+        return np.asarray((level[..., :3] + TRUST * wider) / (level[..., 3:] + TRUST))
 
     size = weights.shape[::-1]
     cells = cv2.resize(
