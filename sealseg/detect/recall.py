@@ -121,7 +121,7 @@ def _shows(page: Floats, model: Floats, placing: Matrix, least: float) -> bool:
     size = (model.shape[1] * zoom, len(model) * zoom)
     warped = cv2.warpAffine(page, fine, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     warped = cv2.resize(warped, model.shape[::-1], interpolation=cv2.INTER_AREA)
-    seen, model = (np.asarray(cv2.GaussianBlur(each, (0, 0), 0.8)) for each in (warped, model))
+    seen, model = (np.asarray(cv2.GaussianBlur(each, (0, 0), 0.8), np.float32) for each in (warped, model))
     if min(seen.std(), model.std()) < 0.005 or np.corrcoef(seen.ravel(), model.ravel())[0, 1] < least:
         return False
     present = 2 * cv2.dilate(seen, np.ones((3, 3))) * model.max() / seen.max()
@@ -155,4 +155,6 @@ def _keypoints(darkness: Floats, box: Box | None) -> Keypoints:
     mask = box and within(box, darkness.shape).view(np.uint8)
     levels = cv2.convertScaleAbs(darkness, alpha=255)
     points, descriptors = cv2.SIFT.create(contrastThreshold=0.02).detectAndCompute(levels, mask)
-    return np.array([point.pt for point in points], np.float32).reshape(-1, 2), descriptors
+    return np.array([point.pt for point in points], np.float32).reshape(-1, 2), np.asarray(
+        descriptors, np.float32
+    )

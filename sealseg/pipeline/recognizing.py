@@ -123,7 +123,7 @@ def _specimen(file: Path) -> Impression:
 
 def _seals_shown(rgb: Rgb) -> Iterator[Impression]:
     """Yield the seals in a specimen's picture, which may be a page or a crop."""
-    found = classify(rgb)
+    found: Segmentation = classify(rgb)
     seals = [mark for mark in found.marks if mark.kind == "seal"]
     is_crop = max(rgb.shape) <= LARGEST_CROP and not any(_are_two(*pair) for pair in combinations(seals, 2))
     if is_crop and _pieces(whole := one_seal(rgb, found)) <= MOST_PIECES:

@@ -1,13 +1,14 @@
 """A mark taken off an upright page. Only its own ink goes, and nothing is painted in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from sealseg.detect.network import Network, sigmoid
 from sealseg.detect.tracer import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
+from sealseg.imaging.hue import same_hue
 from sealseg.separate.tidying import tidied
 from sealseg.types import Bits, Box, Floats, Mark, Removed, Rgb
 
@@ -15,7 +16,8 @@ MARGIN = 20  # pixels around a mark that show its paper and print, and hold its 
 CLOSENESS = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
 EVENED_BIAS = -3  # evening out is rare, so its logit starts low
 # `full` allows so much of the mark to be left, and so much of the content under it to be in doubt.
-MOST_LEFT, MOST_LOST = 0.04, 0.05
+MOST_LEFT, MOST_LOST = 0.055, 0.05
+SHOWS = 0.4  # of its darkness: ink that keeps more can still be seen
 
 
 def surroundings(mark: Mark, page: Box) -> Box:
@@ -31,11 +33,12 @@ class Separation:
     paper: Floats  # the R, G and B of each pixel's bare paper
     before: Floats
     after: Floats
+    ground: Floats  # of the paper or a shaded field, without any stroke
     ink: Floats  # the chance that a pixel has the mark's ink
     content: Floats  # and that it has print or another mark, with that ink or without
 
     @classmethod
-    def of(cls, tracer: Network, rgb: Rgb, mark: Mark) -> "Separation":
+    def of(cls, tracer: Network, rgb: Rgb, mark: Mark, spared: Sequence[Mark] = ()) -> "Separation":
         area = surroundings(mark, Box.whole(rgb))
         traced = trace(tracer, rgb, mark.kind, mark.whole or mark.box, area, CLOSENESS)
         traced.logits[EVENED] += EVENED_BIAS
@@ -47,8 +50,16 @@ class Separation:
         after = before * shares[KEPT]
         after += (before.max(axis=0) - after) * shares[EVENED]
         ink, content, scale = shares[INK], shares[CONTENT], area.width / traced.logits.shape[2]
-        after = tidied(before, after, ink, content, scale)
-        return cls(area, paper, before, after, ink, content)
+        after, ground = tidied(before, after, ink, content, scale)
+        for other in (
+            other for other in spared if same_hue(other.color, mark.color) and (other.box & area).area
+        ):
+            # Only shape parts two marks of one color, so where the other was traced, its usual ink stays.
+            theirs = ink_in(area, other)
+            usual = 1 - np.reshape(other.color, (3, 1)) / paper[:, theirs]
+            after[:, theirs] = np.maximum(after[:, theirs], np.minimum(before[:, theirs], usual))
+            content[theirs] = 1
+        return cls(area, paper, before, after, ground, ink, content)
 
     def pixels(self, original: Rgb) -> Rgb:
         """Return the area without the mark. A gray scan stays gray, and a one-bit scan one bit."""
@@ -59,14 +70,14 @@ class Separation:
                 light = (light > 255 * (1 - CONTENT_DARKNESS)) * np.float32(255)
         return np.asarray((light + 0.5).clip(0, 255).astype(np.uint8).transpose(1, 2, 0))
 
-    @cached_property
+    @property
     def left(self) -> float:
         """The share of the mark's ink on bare paper that still shows."""
+        before, after = ((each - self.ground).max(axis=0) for each in (self.before, self.after))
         bare = self.ink * (1 - self.content)
-        shows = self.after.max(axis=0) > 0.4 * self.before.max(axis=0)
-        return float(bare[shows & (self.after.max(axis=0) > 0.1)].sum() / (bare.sum() + 1))
+        return float(bare[(after > SHOWS * before) & (after > SHOWS / 4)].sum() / (bare.sum() + 1))
 
-    @cached_property
+    @property
     def lost(self) -> float:
         """The share of the content that is expected to have gone with the mark."""
         gone = (self.after.mean(axis=0) < CONTENT_DARKNESS / 2) & (
@@ -75,9 +86,9 @@ class Separation:
         return float(self.content[gone].sum() / (self.content.sum() + 0.05 * self.ink.sum() + 1))
 
 
-def erase(tracer: Network, rgb: Rgb, mark: Mark, region: Box) -> Removed:
+def erase(tracer: Network, rgb: Rgb, mark: Mark, spared: Sequence[Mark], region: Box) -> Removed:
     """Take a mark off a page, in place and within a region, and return how much of it went."""
-    separation = Separation.of(tracer, rgb, mark)
+    separation = Separation.of(tracer, rgb, mark, spared)
     area = separation.area
     if 4 * np.count_nonzero(separation.ink > 0.5) < mark.pixels:  # at a closer look, it is print
         return "no"

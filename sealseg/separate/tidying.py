@@ -7,18 +7,26 @@ import cv2
 import numpy as np
 
 from sealseg.imaging.filters import dilate
+from sealseg.imaging.hue import chroma, has_hue
 from sealseg.types import Bits, Floats
 
-FAINT, HALO = 0.1, 3  # the chance of ink from which, and the pixels around it in which, the page may change
+FAINT, HALO = 0.1, 5  # the chance of ink from which, and the pixels around it in which, the page may change
 STROKE = 13  # pixels: a dark area that is wider than this is a ground, such as a shaded field
 PATTERN = 0.15  # the darkness by which a ground's grain and pattern vary
 TRUST = 0.02  # the share of a neighborhood that must show something to outweigh a wider one
+CERTAIN = 0.85  # the chance of ink that it takes near content of the same color
+CROWD = 0.02  # the share of a neighborhood that such content must cover
 # The chances between which doubt turns into certainty. Content gets the benefit of the doubt.
 INK, CONTENT = (0.15, 0.6), (0.08, 0.33)
 
 
-def tidied(before: Floats, after: Floats, ink: Floats, content: Floats, scale: float) -> Floats:
-    """Return the darkness without the mark. `scale` is the size of one of the tracer's pixels."""
+def tidied(
+    before: Floats, after: Floats, ink: Floats, content: Floats, scale: float
+) -> tuple[Floats, Floats]:
+    """Return the darkness without the mark, and that of the bare ground.
+
+    `scale` is the size of one of the tracer's pixels.
+    """
     inked, stroke = dilate(ink > np.mean(INK), round(2 * scale)), round(STROKE * scale)
     ground = _ground(before, inked, stroke)
 
@@ -30,7 +38,21 @@ def tidied(before: Floats, after: Floats, ink: Floats, content: Floats, scale: f
     # Beside the ink, content stays as it is, and the rest loses the ink's haze.
     uncovered = after + (before - after) * _ramp(content, CONTENT)
     tidy = uncovered + (ground + strokes * tint - uncovered) * covered
-    return np.where(dilate(ink > FAINT, round(HALO * scale)), np.minimum(tidy, before.max(axis=0)), before)
+    reach = dilate(ink > FAINT, round(HALO * scale)) & ~_contested(before - ground, ink, content, stroke)
+    return np.where(reach, np.minimum(tidy, before.max(axis=0)), before), ground
+
+
+def _contested(strokes: Floats, ink: Floats, content: Floats, stroke: int) -> Bits:
+    """Return the doubtful pixels near content of the mark's color, which only shape tells from it."""
+    sure = (ink > CERTAIN) & (content < 1 - CERTAIN)
+    if not sure.any():
+        return sure
+    rivals = (content > 0.5) & ~dilate(ink > 0.5, 1) & (strokes.max(axis=0) > 2 * PATTERN)
+    rivals[rivals] = has_hue(
+        chroma(strokes[:, rivals].T), complex(chroma(np.median(strokes[:, sure], axis=1)))
+    )
+    near = cv2.blur(rivals.astype(np.float32), (2 * stroke,) * 2) > CROWD
+    return np.asarray(near & ~dilate(sure, 1))
 
 
 def _ground(before: Floats, inked: Bits, stroke: int) -> Floats:
