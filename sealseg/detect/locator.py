@@ -4,7 +4,7 @@ The network predicts a heat map of centers and a box for each cell, as CenterNet
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -22,9 +22,12 @@ PAPER_CELL = 27  # pixels over which the paper's color is estimated
 MAX_SIDE, MAX_ZOOM = 4000, 1.4  # for a till roll; and enlarging any more would only show blur
 LARGE = 340  # pixels: a wider mark is more than the network takes in, and is looked for on a thumbnail
 THUMBNAIL = 0.3  # its zoom
+FILLING = 0.15  # the share of its page that such a mark covers at least
 WEAKEST = 0.1  # the strength of a center that is still scored, so that teaching can raise it
 MAX_PROPOSALS = 500  # of each ink, which bounds the time for a page of noise
 SAME_MARK = 0.45  # the IoU from which two boxes are one mark's
+
+Cells = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +61,10 @@ def coarse_zoom(page: Box) -> float:
 def locate(network: Network, coarse: Rgb) -> list[Proposal]:
     """Return the proposals on an upright coarse page, the strongest first."""
     page, thumbnail = Box.whole(coarse), resize(coarse, THUMBNAIL)
-    large = [
-        replace(each, box=box & page)
-        for each in proposals(run(network, thumbnail), Box.whole(thumbnail))
-        if max((box := each.box.scaled(1 / THUMBNAIL)).width, box.height) > LARGE and box.area > page.area / 8
-    ]
-    return suppressed([*proposals(run(network, coarse), page), *large])
+    seen_small = proposals(run(network, thumbnail), Box.whole(thumbnail), LARGE * THUMBNAIL)
+    large = (replace(each, box=each.box.scaled(1 / THUMBNAIL) & page) for each in seen_small)
+    filling = [each for each in large if each.box.area > FILLING * page.area]
+    return _suppressed([*proposals(run(network, coarse), page), *filling])
 
 
 def run(
@@ -75,64 +76,63 @@ def run(
     return Maps(*network(darkness=planes, position=position(window, page or Box.whole(picture)[2:])))
 
 
-def proposals(maps: Maps, page: Box) -> Iterator[Proposal]:
-    """Yield a proposal for each peak of each ink's heat."""
-    heat = sigmoid(maps.centers)
-    for ink in (Ink.SEAL, Ink.SIGNATURE):
+def proposals(maps: Maps, page: Box, least_side: float = 0) -> Iterator[Proposal]:
+    """Yield a proposal for each peak of each ink's heat. The cells around a peak speak together."""
+    heat, inked = sigmoid(maps.centers), sigmoid(maps.inks)
+    for ink, own_ink in zip(INKS.values(), inked, strict=True):
         # A signature's and other handwriting's heat add up, since doubt between them divides it.
         own = np.array([each == ink for each in KINDS.values()])
-        total = heat[own].sum(axis=0)
-        rows, columns = np.nonzero((total > WEAKEST) & (total == cv2.dilate(total, np.ones((3, 3)))))
-        for peak in np.argsort(-total[rows, columns], kind="stable")[:MAX_PROPOSALS]:
-            cell = Box(0, 0, 1, 1).moved(int(columns[peak]), int(rows[peak]))
-            if proposal := _proposal(maps, heat, ink, own, cell.grown(1) & Box.whole(total), page):
-                yield proposal
+        cells = _peaks(heat[own].sum(axis=0))
+        near = heat[:, *cells]  # kinds x peaks x 9
+        weights = near[own] ** 2 / (near[own] ** 2).sum(axis=(0, 2), keepdims=True)
+        edges, scatter = _boxes(maps.boxes.reshape(-1, 4, *heat.shape[1:])[own][:, :, *cells], cells, weights)
+        shapes, features = (
+            (each[:, *cells] * weights.sum(axis=0)).sum(axis=2) for each in (maps.shapes, maps.features)
+        )
+        shapes, total = softmax(shapes), near[own].sum(axis=0)
+        bare = shapes[SHAPES.index("text") :].sum(axis=0) * (ink == Ink.SEAL)  # it has the most look-alikes
+        verdicts = np.array([*near.max(axis=2), total.mean(axis=1), np.minimum(5 * scatter, 1), bare / 4])
+        for peak, corners in enumerate(edges.round().astype(int).tolist()):
+            box = Box(*corners) & page
+            if box.area and max(box.width, box.height) > least_side:
+                cover = own_ink[_cells(box, CELL).slices]
+                sureness = np.vdot(cover, cover) / (
+                    cover.sum() + 1
+                )  # of the cells that it takes for this ink
+                evidence = np.array([*verdicts[:, peak], sureness, math.log2(box.area) / 16], np.float32)
+                context = maps.context[:, *_cells(box, 2 * CELL).slices].mean(axis=(1, 2))
+                shape = SHAPES[shapes[:, peak].argmax()] if ink == Ink.SEAL else None
+                strength = min(float(total[peak].max()), 1)
+                yield Proposal(ink, box, strength, shape, evidence, np.append(features[:, peak], context))
 
 
-def _proposal(maps: Maps, heat: Floats, ink: Ink, own: np.ndarray, cells: Box, page: Box) -> Proposal | None:
-    """Return what the cells around a peak say together, which is steadier than the peak alone."""
-    near = (slice(None), *cells.slices)
-    weights = heat[near][own] ** 2
-    weights /= weights.sum()
-    x, y, width, height = maps.boxes[near].reshape(-1, 4, cells.height, cells.width)[own].swapaxes(0, 1)
-    rows, columns = np.mgrid[cells.slices] + 0.5
-    center = np.array([columns + OFFSET_CELLS * x, rows + OFFSET_CELLS * y])
-    half = np.exp(np.clip([width, height], 0, 6)) / 2
-    edges = np.concatenate([center - half, center + half]).reshape(4, -1)
-    mean = edges @ weights.ravel()
-    box = Box(*(mean * CELL).round().astype(int).tolist()) & page
-    if not box.area:
-        return None
-    scatter = np.abs(edges - mean[:, None]) @ weights.ravel() / np.tile(mean[2:] - mean[:2], 2)
-    cell_weights, total = weights.sum(axis=0), heat[near][own].sum(axis=0)
-    shapes = softmax((maps.shapes[near] * cell_weights).sum(axis=(1, 2)))
-    inked = sigmoid(maps.inks[list(INKS.values()).index(ink), *_cells(box, CELL).slices])
-    evidence = [
-        *heat[near].max(axis=(1, 2)),
-        total.mean(),
-        (inked**2).sum() / (inked.sum() + 1),  # how sure it is of the cells that it takes for this ink
-        min(5 * scatter.mean(), 1),  # on a true mark, the cells agree on its box
-        math.log2(box.area) / 16,
-        shapes[SHAPES.index("text") :].sum() / 4 * (ink == Ink.SEAL),  # bare text has the most look-alikes
-    ]
-    embedding = [
-        (maps.features[near] * cell_weights).sum(axis=(1, 2)),
-        maps.context[:, *_cells(box, 2 * CELL).slices].mean(axis=(1, 2)),
-    ]
-    shape = SHAPES[shapes.argmax()] if ink == Ink.SEAL else None
-    return Proposal(
-        ink, box, min(float(total.max()), 1), shape, np.array(evidence, np.float32), np.concatenate(embedding)
+def _peaks(heat: Floats) -> Cells:
+    """Return the rows and the columns of the nine cells around each local maximum, as n x 9 arrays."""
+    rows, columns = np.nonzero((heat > WEAKEST) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
+    strongest = np.argsort(-heat[rows, columns], kind="stable")[:MAX_PROPOSALS, None]
+    down, across = np.indices((3, 3)).reshape(2, 9) - 1
+    return (rows[strongest] + down).clip(0, len(heat) - 1), (columns[strongest] + across).clip(
+        0, heat.shape[1] - 1
     )
+
+
+def _boxes(said: Floats, cells: Cells, weights: Floats) -> tuple[Floats, Floats]:
+    """Return each peak's mean box, and how far its cells disagree on that. On a true mark they hardly do."""
+    x, y, width, height = said.swapaxes(0, 1)
+    center = np.array([cells[1] + OFFSET_CELLS * x, cells[0] + OFFSET_CELLS * y]) + 0.5
+    half = np.exp(np.clip([width, height], 0, 6)) / 2
+    edges = CELL * np.concatenate([center - half, center + half])
+    mean = (edges * weights).sum(axis=(1, 3))
+    scatter = (np.abs(edges - mean[:, None, :, None]) * weights).sum(axis=(1, 3))
+    return mean.T, (scatter / np.tile(mean[2:] - mean[:2], (2, 1))).mean(axis=0)
 
 
 def _cells(box: Box, side: int) -> Box:
     return Box(box.x0 // side, box.y0 // side, -(-box.x1 // side), -(-box.y1 // side))
 
 
-def suppressed(proposals: Iterable[Proposal]) -> list[Proposal]:
+def _suppressed(proposals: list[Proposal]) -> list[Proposal]:
     """Return the strongest proposal for each mark, the strongest of all first: non-maximum suppression."""
-    kept: list[Proposal] = []
-    for each in sorted(proposals, key=lambda each: -each.strength):
-        if not any(other.ink == each.ink and other.box.iou(each.box) > SAME_MARK for other in kept):
-            kept.append(each)
-    return kept
+    boxes = [(*each.box[:2], each.box.width, each.box.height) for each in proposals]
+    strengths, inks = [each.strength for each in proposals], [int(each.ink) for each in proposals]
+    return [proposals[n] for n in cv2.dnn.NMSBoxesBatched(boxes, strengths, inks, 0, SAME_MARK)]

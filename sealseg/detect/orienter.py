@@ -14,7 +14,7 @@ FAINTEST = 40  # levels of contrast: a patch with less is blank paper
 def orientation(network: Network, coarse: Rgb) -> Turn:
     """Return how a coarse page is turned: 0 if it has too little print to tell."""
     strip = patches(coarse, PATCHES)
-    if not strip.size:
+    if not strip.size or _is_plainly_upright(network, strip[: PATCH * PATCHES // 4]):
         return 0
     level, upright = _votes(network, strip)
     sideways = level < -LEAD - len(strip) / PATCH  # widely set Chinese looks a little like columns
@@ -26,6 +26,12 @@ def orientation(network: Network, coarse: Rgb) -> Turn:
     if sideways:
         return 90 if lead > 0 else 270
     return 180 if lead < -LEAD else 0
+
+
+def _is_plainly_upright(network: Network, strip: Floats) -> bool:
+    """Return whether a few patches settle it, as they do on most pages."""
+    level, upright = _votes(network, strip)
+    return bool(level > LEAD and upright - _votes(network, strip[::-1, ::-1])[1] > 2 * LEAD)
 
 
 def patches(coarse: Rgb, count: int) -> Floats:
