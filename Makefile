@@ -37,10 +37,12 @@ bench: .venv/bench.installed
 # The settings keep glibc from handing memory back after each step of training.
 model: .venv/training.installed
 	MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 $(BIN)/python -m training $(SCANS)
+	$(BIN)/python -m training.matching
 
-samples: .venv/plain.installed
+samples: .venv/read.installed
 	$(BIN)/python -m training.samples
 	$(BIN)/python -m training.pictures
+	$(BIN)/python -m training.specimens
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

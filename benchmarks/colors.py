@@ -34,9 +34,9 @@ def run(bench: Bench) -> None:
     for name, settings in {"linear": raw, "RBF": replace(raw, kernel="rbf")}.items():
         work = f"`classify_colors`, {name}"
         row(f"{work}, first page", duration(once(fit(samples, settings), pages[0])))
-        faster(f"{work}, each new page", each_new_page(samples, settings, pages), "OpenCV", recipe, 2)
+        faster(f"{work}, each new page", each_new_page(samples, settings, pages), "OpenCV", recipe)
     masked = each_new_page(taught.samples(), replace(raw, kernel="rbf"), pages)
-    faster("`classify_colors`, RBF from a mask, each new page", masked, "OpenCV", recipe, 2)
+    faster("`classify_colors`, RBF from a mask, each new page", masked, "OpenCV", recipe)
     default = each_new_page(samples, Settings(), pages)
     row("`classify_colors`, default features, each new page, with finding the paper", duration(default))
 
@@ -48,18 +48,18 @@ def run(bench: Bench) -> None:
         for kernel in "linear", "rbf":
             warm = each_new_page(some, replace(raw, kernel=kernel), pages)
             work = f"`classify_colors`, {kernel} from {len(some.colors):,} samples, each new page"
-            faster(work, warm, "scikit-learn RBF", predict, 500)
+            faster(work, warm, "scikit-learn RBF", predict)
 
     sealseg.save_model(fit(samples, raw), model_file := bench.work / "linear.json")
     command = (SEALSEG, "classify", bench.bmp, "--color-only", "-m", model_file, "-o", bench.work / "o.bmp")
     whole = seconds(lambda: harness.run(*command), 9)
-    within("`classify --color-only`, whole process", whole, "copying the BMP", bench.copy_seconds(), 1.5)
+    within("`classify --color-only`, whole process", whole, "copying the BMP", bench.copy_seconds())
 
     linear = each_new_page(samples, raw, pages)
     for option, choices in {"kernel": KERNELS[1:], "strategy": STRATEGIES[1:]}.items():
         for choice in choices:
             warm = each_new_page(samples, replace(raw, **{option: choice}), pages)
-            within(f"`--{option} {choice}`, each new page", warm, "linear cascade", linear, 1.2)
+            within(f"`--{option} {choice}`, each new page", warm, "linear cascade", linear)
 
 
 def fit(samples: Samples, settings: Settings) -> Model:

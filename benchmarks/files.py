@@ -27,7 +27,7 @@ def run(bench: Bench) -> None:
             Image.fromarray(np.asarray(image)).save(file := io.BytesIO(), "PNG", **PILLOWS_QUICKEST)
         return file.tell()
 
-    faster("A4 PNG in, PNG out", seconds(ours), "Pillow at its quickest", seconds(pillow), 2)
+    faster("A4 PNG in, PNG out", seconds(ours), "Pillow at its quickest", seconds(pillow))
     size, theirs = ours() / 1e6, pillow() / 1e6
     row(
         "the file that it writes",

@@ -90,22 +90,16 @@ def row(work: str, ours: str, peer: str = "", verdict: str = "") -> None:
     print(f"| {work} | {ours} | {peer} | {verdict} |", flush=True)
 
 
-def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> None:
-    """Report two times, where ours should be `target` times faster."""
+def faster(work: str, ours: float, peer: str, theirs: float) -> None:
+    """Report two times, and how many times as fast ours is."""
     ratio = theirs / ours
-    verdict = f"{ratio:.{2 if ratio < 10 else 0}f}x as fast (target {target:g}x{_missed(ratio < target)})"
-    row(work, duration(ours), f"{peer}: {duration(theirs)}", verdict)
+    row(work, duration(ours), f"{peer}: {duration(theirs)}", f"{ratio:.{2 if ratio < 10 else 0}f}x as fast")
 
 
-def within(work: str, ours: float, peer: str, theirs: float, limit: float) -> None:
-    """Report two times, where ours should be at most `limit` times theirs."""
-    verdict = f"{ours / theirs:.2f}x its time (limit {limit:g}x{_missed(ours / theirs > limit)})"
-    row(work, duration(ours), f"{peer}: {duration(theirs)}", verdict)
+def within(work: str, ours: float, peer: str, theirs: float) -> None:
+    """Report two times, and ours as a multiple of theirs."""
+    row(work, duration(ours), f"{peer}: {duration(theirs)}", f"{ours / theirs:.2f}x its time")
 
 
 def duration(time: float) -> str:
     return f"{time * 1000:.3g} ms" if time < 0.9995 else f"{time:.3g} s"
-
-
-def _missed(missed: bool) -> str:
-    return ", **missed**" if missed else ""

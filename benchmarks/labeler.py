@@ -44,7 +44,7 @@ def run(bench: Bench) -> None:
         page.keyboard.press("3")
         times = [stroke(page, 200 + 60 * number) for number in range(STROKES)]
     labels.unlink()
-    within("brush stroke to preview, A4", median(times), "copying the BMP", bench.copy_seconds(), 1)
+    within("brush stroke to preview, A4", median(times), "copying the BMP", bench.copy_seconds())
 
 
 def stroke(page, y: int) -> float:

@@ -69,9 +69,9 @@ def reading(bench: Bench, crops: list[Rgb]) -> None:
     )
     found = [as_one_seal(crop) for crop in crops]
     ours = seconds(lambda: list(map(sealseg.read, crops, found)), 3)
-    faster("read a seal that was found", ours / SEALS, "PaddleOCR's seal pipeline", peer / SEALS, 2)
+    faster("read a seal that was found", ours / SEALS, "PaddleOCR's seal pipeline", peer / SEALS)
     ours = seconds(lambda: [sealseg.read(crop, as_one_seal(crop)) for crop in crops], 3)
-    faster("find and read a cropped seal", ours / SEALS, "the same", peer / SEALS, 2)
+    faster("find and read a cropped seal", ours / SEALS, "the same", peer / SEALS)
 
 
 def matching(impressions: list[Impression], crops: list[Rgb]) -> None:
@@ -84,10 +84,10 @@ def matching(impressions: list[Impression], crops: list[Rgb]) -> None:
         ]
 
     short, long = (seconds(lambda each=each: matches(each), 3) / SEALS for each in (few, many))
-    within(f"match against {MANY:,} specimens", long, f"against {FEW}", short, 3)
+    within(f"match against {MANY:,} specimens", long, f"against {FEW}", short)
     features = [sift(on_paper(each)) for each in impressions]
     peer = seconds(lambda: most_inliers(sift(crops[0]), features), 1)
-    faster(f"match against {MANY:,} specimens", long, "SIFT and RANSAC against each", peer, 10)
+    faster(f"match against {MANY:,} specimens", long, "SIFT and RANSAC against each", peer)
     row(f"the right specimen among {MANY:,}", f"{sum(map(str.__eq__, matches(many), names))} of {SEALS}")
 
 

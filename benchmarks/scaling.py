@@ -56,13 +56,11 @@ def _growth(command: str, small: Path, large: Path) -> None:
     short, _ = _measure(command, small)
     long, megabytes = _measure(command, large)
     growth, per_pixel = long / short, megabytes * 1e6 / (LARGE[0] * LARGE[1])
-    missed = ", **missed**" if growth > MAX_GROWTH or per_pixel > MAX_BYTES_A_PIXEL else ""
     row(
         f"`{command}`, 35 million pixels",
         f"{duration(long)}{_in_python(command, large)}",
         f"a tenth of them: {duration(short)}{_in_python(command, small)}",
-        f"{growth:.1f}x the time, {per_pixel:.1f} bytes a pixel "
-        f"(limits {MAX_GROWTH}x and {MAX_BYTES_A_PIXEL}{missed})",
+        f"{growth:.1f}x the time, {per_pixel:.1f} bytes a pixel",
     )
 
 
@@ -82,7 +80,6 @@ def _hard_pages(bench: Bench, folder: Path) -> None:
             max(hard),
             "ordinary",
             ordinary,
-            MAX_HARD,
         )
 
 

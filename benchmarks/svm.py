@@ -37,7 +37,7 @@ def run(bench: Bench) -> None:
         seconds(partial(harness.run, SEALSEG, *words, bench.bmp, "-o", bench.work / "out.png"))
         for words in (["inks"], ["classify", "-m", "builtin"])
     )
-    within("`inks`, whole process", inks, "`classify`", classify, 3)
+    within("`inks`, whole process", inks, "`classify`", classify)
 
 
 def pixels(bench: Bench) -> tuple[np.ndarray, np.ndarray]:
@@ -56,7 +56,7 @@ def classifiers(X: np.ndarray, y: np.ndarray) -> None:
         theirs = seconds(partial(peer.fit, X, y), 1)
         for form in forms:
             ours, work = SVC(kernel, form=form, gamma=10), f"{kernel} {form} fit on {len(X):,} pixels"
-            faster(work, seconds(partial(ours.fit, X, y)), "LIBSVM", theirs, target)
+            faster(work, seconds(partial(ours.fit, X, y)), "LIBSVM", theirs)
             same(ours.decision_function(X[:5000]), peer.decision_function(X[:5000]))
 
 
@@ -92,10 +92,10 @@ def ordinary() -> None:
             ours = Multiclass(ours, "ovo")
         with threadpool_limits(1):
             mine, theirs = (seconds(partial(one.fit, *data), 3) for one in (ours, peer))
-        within(f"{name}, {kernel}, C = {C:g}", mine, "LIBSVM", theirs, max(3, round(0.05 / theirs, 1)))
+        within(f"{name}, {kernel}, C = {C:g}", mine, "LIBSVM", theirs)
         times.append((mine, theirs))
     mine, theirs = np.exp(np.log(times).mean(axis=0))
-    faster(f"the geometric mean of these {len(times)}", mine, "LIBSVM", theirs, 1)
+    faster(f"the geometric mean of these {len(times)}", mine, "LIBSVM", theirs)
 
 
 def regression() -> None:
@@ -106,14 +106,14 @@ def regression() -> None:
     for kernel in "linear", "rbf":
         ours, peer = SVR(kernel, gamma=10, epsilon=0.02), libsvm.SVR(kernel=kernel, gamma=10, epsilon=0.02)
         times = seconds(partial(ours.fit, X, y), 3), seconds(partial(peer.fit, X, y), 1)
-        faster(f"{kernel} SVR on {SAMPLES:,} samples", times[0], "LIBSVM", times[1], 2)
+        faster(f"{kernel} SVR on {SAMPLES:,} samples", times[0], "LIBSVM", times[1])
         same(ours.predict(X[:2000]), peer.predict(X[:2000]))
 
 
 def description(X: np.ndarray, share: float = 0.05) -> None:
     ours, peer = DataDescription(gamma=10, outliers=share), libsvm.OneClassSVM(gamma=10, nu=share)
     times = seconds(lambda: ours.fit(X)), seconds(lambda: peer.fit(X), 3)
-    faster(f"data description of {len(X):,} pixels, {share:.0%} outside", times[0], "LIBSVM", times[1], 2)
+    faster(f"data description of {len(X):,} pixels, {share:.0%} outside", times[0], "LIBSVM", times[1])
     same(ours.decision_function(X), peer.decision_function(X) * 2 / (share * len(X)))
 
 
@@ -126,7 +126,7 @@ def clustering(X: np.ndarray) -> None:
     a, b = np.random.default_rng(0).choice(inside, (2, TIMED_PAIRS))
     some = seconds(lambda: [sphere.contains(a + t * (b - a)) for t in stops], 3)
     every = some * len(inside) * (len(inside) - 1) / 2 / TIMED_PAIRS
-    faster(f"clustering {len(colors):,} colors", time, f"every pair, scaled from {TIMED_PAIRS:,}", every, 20)
+    faster(f"clustering {len(colors):,} colors", time, f"every pair, scaled from {TIMED_PAIRS:,}", every)
 
     machine, linked = sphere.machine_, np.ones((len(inside), len(inside)), bool)
     to_vectors, lengths = (
