@@ -16,7 +16,6 @@ from benchmarks.scaling import SPECIMENS
 PAGES = 200
 DIFFERENT_PAGES = 10
 SMALL = (248, 351)  # pages for the memory runs, in which only their number matters
-FLAT = 1.1
 FEWER_PAGES = 60  # for the commands that take longer than `classify`
 COMMANDS = ("classify", "remove", "extract", "read", "match", "flatten")
 

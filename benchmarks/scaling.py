@@ -17,7 +17,6 @@ from sealseg.pipeline.recognizing import load_specimens, match, read
 from sealseg.types import Rgb
 
 SMALL, LARGE = (1568, 2218), (4960, 7016)  # A4 at 190 and at 600 dpi: ten times the pixels
-MAX_GROWTH, MAX_BYTES_A_PIXEL, MAX_HARD = 12, 16, 5
 POINTS = 10  # labeled in each class
 EXTENSIONS = ("bmp", "png", "jpg", "tif", "pdf")
 PAGE = 17  # not one of the first few, which the other benchmarks use

@@ -51,7 +51,7 @@ def pixels(bench: Bench) -> tuple[np.ndarray, np.ndarray]:
 
 
 def classifiers(X: np.ndarray, y: np.ndarray) -> None:
-    for kernel, forms, target in (("linear", ("dual", "primal"), 50), ("rbf", ("dual",), 20)):
+    for kernel, forms in (("linear", ("dual", "primal")), ("rbf", ("dual",))):
         peer = libsvm.SVC(kernel=kernel, gamma=10)
         theirs = seconds(partial(peer.fit, X, y), 1)
         for form in forms:

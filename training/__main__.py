@@ -25,9 +25,9 @@ from training.samples import invoice
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 NETWORKS = {  # each one's layers, what it learns from, and its steps
-    "locator": (Locator, locating, 12600),
-    "tracer": (Tracer, tracing, 7000),
-    "orienter": (Orienter, orienting, 2500),
+    "locator": (Locator, locating, 17000),
+    "tracer": (Tracer, tracing, 5000),
+    "orienter": (Orienter, orienting, 3000),
 }
 
 

@@ -21,6 +21,7 @@ from training.pages import MarkedPage, Truth
 BATCH, TILES = 8, ((352, 352), (352, 352), (480, 256))
 REAL = 0.32  # the share of tiles from real pages, if there are any
 TURNED = 0.04  # and of those that are not upright, as when the orienter is wrong
+INTEREST = {"seal": 1, "signature": 2, "handwriting": 0.15}  # how often a tile is of a mark of each kind
 THUMBNAILS = 0.025
 UNSURE = 0.3  # where a real page does not label a kind, a center stronger than this may be a true one
 
@@ -70,7 +71,7 @@ def _view(dice: Dice, page: MarkedPage, size: tuple[int, ...]) -> tuple[Box, Box
     if not marks or dice.chance(0.42):
         x, y = _decoy(dice, page.sheet) + dice.normals(2) * 50
     else:
-        mark = dice.choices(marks, [0.12 if mark.kind == "handwriting" else 1 for mark in marks])[0]
+        mark = dice.choices(marks, [INTEREST[mark.kind] for mark in marks])[0]
         x, y = (
             (mark.box[axis] + mark.box[axis + 2]) / 2 + dice.uniform(-0.25, 0.25) * size[axis]
             for axis in (0, 1)

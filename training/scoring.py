@@ -12,16 +12,18 @@ from sealseg.detect.scorer import QUESTIONS, Answers, Judge, Question, Scorer, f
 from sealseg.detect.teaching import ANSWERS
 from sealseg.svm import Platt
 from sealseg.types import KINDS, Ink, Matrix
-from training.corpus import Corpus
+from training.corpus import Corpus, Sheet
 from training.generator.chance import Dice
 from training.pages import MarkedPage, Truth
 
 COMPONENTS = 24  # of the embeddings
-SPREAD = 0.6  # their length, beside the locator's own verdicts
+SPREAD = 0.5  # their length, beside the locator's own verdicts
 EXAMPLES = 2500  # for each SVM; as many again calibrate it
 ANCHORS = 100  # plain examples of each answer that are kept for teaching
-# Generated pages are crowded with marks, and real ones with look-alikes, so a false proposal counts more.
-RARITY: dict[Question, float] = {"seal": 1.0, "pen": 1.0, "signature": 1.0}
+# What a false proposal weighs beside a true one. Real marks look less like the generated ones than real print
+# does, so doubt goes to the mark; but real pages have far more other handwriting than signatures.
+FALSE_WEIGHT: dict[Question, float] = {"seal": 0.5, "pen": 0.5, "signature": 2.0}
+PLAIN, THINNING = 0.2, 8  # of the false proposals that are weaker than this, one in so many is kept
 RIGHT, WRONG = 0.45, 0.15  # IoUs with a mark: a proposal between the two is neither
 log = logging.getLogger(__name__)
 
@@ -35,8 +37,16 @@ def examples(locator: Network, corpus: Corpus, share: float = 1) -> Iterator[Exa
             rgb, marks, _ = page.scanned(page.box)
             for proposal in locate(locator, rgb):
                 answers = _answers(proposal, [mark for mark in marks if KINDS[mark.kind] == proposal.ink])
-                known = {q: yes for q, yes in answers.items() if yes or not sheet.real or q in sheet.kinds}
-                yield proposal, known
+                yield proposal, _known(answers, proposal, sheet)
+
+
+def _known(answers: Answers, proposal: Proposal, sheet: Sheet) -> Answers:
+    """Return those answers that a page's labels bear out, and that their SVM is asked."""
+    if any(answers.values()):
+        return answers
+    # Whether it is a signature is asked only of what may be a pen's, as real pages' notes and logos are.
+    asked = {"signature": sheet.real and proposal.strength > PLAIN, "pen": not sheet.real, "seal": True}
+    return {q: False for q in answers if asked[q] and (q == "pen" or q in sheet.kinds)}
 
 
 def _answers(proposal: Proposal, marks: Sequence[Truth]) -> Answers:
@@ -54,10 +64,11 @@ def fit_scorer(examples: Sequence[Example]) -> Scorer:
 
 def _fit_judge(question: Question, examples: Sequence[Example]) -> Judge:
     asked = [(proposal, answers[question]) for proposal, answers in examples if question in answers]
+    asked = [each for n, each in enumerate(asked) if each[1] or each[0].strength > PLAIN or n % THINNING == 0]
     proposals, answers = zip(*Dice(question).sample(asked, min(len(asked), 2 * EXAMPLES)), strict=True)
     projection = _principal_components(proposals)
     X, y = features(proposals, projection), np.array(answers)
-    weights = np.where(y, 1, RARITY[question])
+    weights = np.where(y, 1, FALSE_WEIGHT[question])
     machine = fit(X[::2], y[::2], weights[::2])
     calibration = Platt.fit(machine(X[1::2]), y[1::2], weights[1::2])
     wrong = np.mean((calibration(machine(X[1::2])) > 0.5) != y[1::2])

@@ -6,7 +6,6 @@ from PIL import Image, ImageDraw
 import sealseg
 from sealseg.pipeline.recognizing import as_one_seal, draw_comparison
 from sealseg.types import Rgb
-from training.generator.scenes import Sheet
 from training.samples import BLACK, BOLD, FOLDER, RED, SANS, Page
 
 SPECIMENS, IMAGES = FOLDER / "specimens", FOLDER.parent / "docs" / "images"
@@ -15,9 +14,8 @@ SPECIMENS, IMAGES = FOLDER / "specimens", FOLDER.parent / "docs" / "images"
 def card(seed: int, title: str) -> Rgb:
     """Return the cheque's seal with this title, alone on white paper, at 200 dpi."""
     page = Page(seed, (378, 378), 48)
-    sheet = Sheet.printed(page.image)
-    page.stamp(sheet, 24, 24, (title, "FINANCE"), RED)
-    return page.scan(sheet, (252, 252, 250))[0]
+    page.stamp(24, 24, (title, "FINANCE"), RED)
+    return page.scan((252, 252, 250))[0]
 
 
 def reading(rgb: Rgb, seal: sealseg.Mark) -> Image.Image:

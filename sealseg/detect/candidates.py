@@ -28,14 +28,13 @@ class Candidate(NamedTuple):
     @property
     def presence(self) -> float:
         """The chance that it is a mark of any kind."""
-        return max(self.scores.values())
+        return self.scores["seal" if self.kind == "seal" else "pen"]
 
     @property
     def score(self) -> float:
         """The chance that it is a mark of its kind."""
-        if self.kind == "handwriting":
-            return self.scores["pen"] * (1 - self.scores["signature"])
-        return self.scores["seal" if self.kind == "seal" else "signature"]
+        signed = self.scores.get("signature", 1)
+        return self.presence * max(signed, 1 - signed)
 
 
 def accepted(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -10,6 +10,7 @@ from sealseg.detect.locator import Proposal
 from sealseg.svm import SVC, Machine, Platt
 from sealseg.types import Ink, Matrix
 
+# Is it a seal? Is it from a pen? If so, is it a signature?
 # Three questions, not one choice of four, because labels often answer only one of them: a page with its
 # signatures boxed says that the other writing is no signature, but not that it is no writing.
 Question = Literal["seal", "pen", "signature"]
@@ -19,7 +20,7 @@ Scores = dict[Question, float]
 
 C, GAMMA = 3.0, 0.5
 ANCHOR_WEIGHT = 2.0  # an anchor stands for others that were not kept
-TAUGHT_WEIGHT = 6.0  # a user's example is of the user's own pages, and counts for so many built-in ones
+TAUGHT_WEIGHT = 4.0  # a user's example is of the user's own pages, and counts for so many built-in ones
 
 
 @dataclass(frozen=True)

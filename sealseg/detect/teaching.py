@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sealseg.detect.candidates import LIKELY
+from sealseg.detect.candidates import LIKELY, Candidate
 from sealseg.detect.detector import Detector
 from sealseg.detect.exemplars import Exemplar, best_match
 from sealseg.detect.locator import Proposal
@@ -54,7 +54,7 @@ class _Page:
         self.rgb, self.coarse = (rotate(each, -self.turned) for each in (survey.rgb, survey.coarse))
 
     def presence(self, proposal: Proposal) -> float:
-        return max(self.scores[proposal].values())
+        return Candidate(proposal.box, self.scores[proposal]).presence
 
     def by_areas(self) -> Iterator[Exemplar]:
         for kind, stored in self.labels.areas:
@@ -93,7 +93,7 @@ class _Page:
         """Yield the look-alikes outside all areas, on a page where every mark is meant to have one."""
         for proposal in self.open if self.labels.complete else ():
             question: Question = "seal" if proposal.ink == Ink.SEAL else "signature"
-            if self.scores[proposal][question] > PLAIN:
+            if self.presence(proposal) * self.scores[proposal][question] > PLAIN:
                 yield replace(self._exemplar(proposal.box, {question: False}, proposal), pinned=False)
 
     def _fits(self, box: Box, labeled: Bits) -> bool:

@@ -47,7 +47,7 @@ class RapidOcr:
 
     def __init__(self, recognizer: Path | None = None, characters: Path | None = None) -> None:
         if not find_spec("rapidocr"):
-            raise InputError('reading seals needs RapidOCR. Install it with: pip install rapidocr')
+            raise InputError("reading seals needs RapidOCR. Install it with: pip install rapidocr")
         import rapidocr
 
         if recognizer:

@@ -133,7 +133,7 @@ def test_an_unknown_language_is_refused_with_the_choices():
 def test_a_missing_engine_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(engines, "find_spec", lambda name: None)
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(InputError, match=r'pip install "sealseg\[read\]"'):
+    with pytest.raises(InputError, match="pip install rapidocr"):
         engines.RapidOcr()
     with pytest.raises(InputError, match="apt install tesseract-ocr-vie"):
         engines.Tesseract("vie")

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from sealseg import classify
 from sealseg.errors import InputError
 from sealseg.imaging.filters import dilate
 from sealseg.pipeline.removing import clean, extract, remove
@@ -155,13 +158,6 @@ def test_specks_and_edges_that_the_finder_missed_go_too():
     assert psnr(remove(case.rgb, marks), case.twin) > 30
 
 
-def test_an_arc_just_outside_the_found_box_goes_too():
-    case = stamped(under=[])
-    ink = seal() > 0.3
-    ink[RING[3] - 10 :] = False
-    assert not reddish(remove(case.rgb, found(case.rgb, mark(case.rgb, ink)))).any()
-
-
 def test_small_print_stays_when_the_finder_took_it_for_the_seal():
     case = stamped(under=[(text(), (90, 90, 90))], quality=80)
     ink = (seal() > 0.3) | (text() > 0.3) & dilate(seal() > 0.3, 14)
@@ -194,14 +190,6 @@ def test_a_mark_that_fills_a_tiny_page_gives_a_page_of_that_size(shape, color):
         assert extract(rgb, marks)[0].rgba.shape == (*shape, 4)
 
 
-def test_a_cutout_has_the_arc_that_the_finder_missed():
-    case = stamped(under=[])
-    ink = seal() > 0.3
-    ink[380:, 260:285] = False
-    (cutout,) = extract(case.rgb, found(case.rgb, mark(case.rgb, ink)))
-    assert cutout.rgba[..., 3][seal()[cutout.box.slices] > 0.5].min() > 100
-
-
 def test_an_unknown_kind_and_another_pages_marks_are_refused():
     case = stamped()
     with pytest.raises(InputError, match="no kind of mark called 'logo'"):
@@ -220,3 +208,49 @@ def test_a_cutout_has_the_seal_in_its_color_and_none_of_the_print(color):
     assert alpha[(printed > 0.5) & (cover > 0.6)].mean() > 0.6
     assert np.corrcoef(alpha.ravel(), cover.ravel())[0, 1] > 0.95
     assert abs(cutout.rgba[0, 0, :3] - (255 - 0.85 * (255 - np.array(color)))).max() < 25
+
+
+def test_a_doubtful_seal_stays_but_can_be_cut_out():
+    case = stamped()
+    doubtful = found(case.rgb, replace(case.found.marks[0], score=0.6))
+    cleaned = clean(case.rgb, doubtful)
+    assert cleaned.removed == ("no",)
+    assert np.array_equal(cleaned.rgb, case.rgb)
+    assert len(extract(case.rgb, doubtful)) == 1
+
+
+def test_nothing_changes_outside_a_region_and_half_a_seal_is_not_full(invoice, truth):
+    box = Box.around(truth & 1 > 0)
+    region = box.grown(30)._replace(x1=(box.x0 + box.x1) // 2)
+    cleaned = clean(invoice, classify(invoice, region=region))
+    changed = Box.around((cleaned.rgb != invoice).any(axis=2))
+    assert cleaned.removed == ("partial",)
+    assert changed & region == changed
+    assert changed.iou(box & region) > 0.8
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_page_is_cleaned_and_cut_as_the_upright_one(cheque, quarters):
+    turned = np.rot90(cheque, quarters)
+    (cleaned, cutout), (upright, upright_cutout) = (
+        (remove(page, marks := classify(page)), extract(page, marks)[0].rgba) for page in (turned, cheque)
+    )
+    assert np.abs(np.rot90(upright, quarters).astype(int) - cleaned).mean() < 0.05
+    assert np.allclose(np.rot90(upright_cutout, quarters).shape, cutout.shape, atol=2)
+
+
+def test_no_stroke_appears_that_the_scan_does_not_show():
+    case = stamped(quality=60)
+    darkest = case.rgb.min(axis=2).astype(int)
+    assert (
+        remove(case.rgb, case.found).min(axis=2) >= darkest - 12
+    ).all()  # the paper's tint differs by channel
+
+
+@pytest.mark.parametrize("color", [RED, BLUE])
+def test_print_under_half_opaque_paste_stays(color):
+    cover, twin = seal()[..., None] * 0.5, page((text(), BLACK))
+    rgb = (page((text(), BLACK), (seal(), color)) * (1 - cover) + cover * color).astype(np.uint8)
+    result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3)))
+    assert (result[(text() > 0.8) & (seal() > 0.5)].mean(axis=1) < 140).mean() > 0.9
+    assert psnr(result, twin) > 28

@@ -126,7 +126,7 @@ class Scene:
     def sign_off(self, box: Box) -> None:
         dice, mm = self.dice, self.mm
         x, y = (box.x0 + box.x1) / 2 + dice.gauss(0, 4 * mm), (box.y0 + box.y1) / 2 + dice.gauss(0, 2 * mm)
-        stamped = dice.chance(0.55 if self.size[0] < 1.9 * self.size[1] else 0.15)  # cheques seldom are
+        stamped = dice.chance(0.62 if self.size[0] < 1.9 * self.size[1] else 0.15)  # cheques seldom are
         if stamped:
             shift = dice.choice([3, 3, 16, 20]) * mm
             seal = self.stamp(x + dice.gauss(0, shift), y + dice.gauss(0, 3 * mm))
@@ -140,8 +140,8 @@ class Scene:
         if dice.chance(0.8 if stamped else 0.7):
             writing = self.writing("signature" if dice.chance(0.82) else "name")
             room = box.width * dice.uniform(0.55, 1.3) / writing.width / self._pen_zoom
-            zoom = min(dice.uniform(0.7, 1.25), max(room, 0.5))
-            alike = stamped and dice.chance(0.25)
+            zoom = min(dice.uniform(0.7, 1.5), max(room * dice.choice([1, 1.6]), 0.5))
+            alike = stamped and dice.chance(0.33)
             self.write("signature", writing, zoom, x, y, dice.gauss(7, 11), self.pad if alike else None)
 
     def write(
@@ -158,7 +158,7 @@ class Scene:
         color = color or (self.pen if dice.chance(0.8) else ink_color(dice, PEN_INKS))
 
         def draw() -> Layer:
-            return Layer(kind, stroke(dice, writing, zoom, angle) * dice.uniform(0.7, 1.6), color, (x, y))
+            return Layer(kind, stroke(dice, writing, zoom, angle) * dice.uniform(0.45, 1.5), color, (x, y))
 
         self._plan(kind, writing, zoom, angle, x, y, draw)
 
