@@ -10,8 +10,8 @@ from PIL import Image
 
 import sealseg
 from benchmarks.harness import SEALSEG, Bench, faster, peak_megabytes, row, seconds, within
+from sealseg.detect.instances import ink_in
 from sealseg.pipeline.removing import kind_of
-from sealseg.separate.erasing import ink_in
 from sealseg.types import Box, Rgb
 
 

@@ -37,7 +37,7 @@ class Detector:
         upright = rotate(survey.rgb, -turned)
         seals = [each.box for each in candidates if each.kind == "seal"]
         marks = [mark for candidate in candidates if (mark := self._mark(survey, candidate, seals))]
-        marks.sort(key=lambda mark: (mark.box.y0, mark.box.x0))
+        marks = sorted(instances.merged(upright, marks), key=lambda mark: (mark.box.y0, mark.box.x0))
         return turned, [instances.turned(mark, turned, upright.shape[1::-1]) for mark in marks]
 
     def propose(self, survey: Survey) -> tuple[Turn, list[Proposal]]:

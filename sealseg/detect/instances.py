@@ -39,6 +39,29 @@ def _shape(ink: Bits, proposed: Shape | None) -> Shape:
     return "round" if long < 1.15 * short else "oval"
 
 
+def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:
+    """Return the marks, with two of a pen's made one where their boxes led to the same strokes."""
+    kept: list[Mark] = []
+    for mark in marks:
+        for number, other in enumerate(kept):
+            if "seal" not in (mark.kind, other.kind) and (mark.box & other.box).area:
+                area = mark.box | other.box
+                ours, theirs = ink_in(area, mark), ink_in(area, other)
+                if 2 * np.count_nonzero(ours & theirs) > min(mark.pixels, other.pixels):
+                    kept[number] = mark_of(rgb, other.kind, area, ours | theirs, other.score) or other
+                    break
+        else:
+            kept.append(mark)
+    return kept
+
+
+def ink_in(box: Box, mark: Mark) -> Bits:
+    """Return a mark's pixels within a box of the page."""
+    bits, both = np.zeros((box.height, box.width), bool), box & mark.box
+    bits[both.inside(box).slices] = mark.ink[both.inside(mark.box).slices]
+    return bits
+
+
 def turned(mark: Mark, turn: int, size: tuple[int, ...]) -> Mark:
     """Return a mark as it lies once its page, of this width and height, is turned anticlockwise."""
     whole = mark.whole and mark.whole.turned(turn, size)

@@ -16,7 +16,7 @@ PAPER_CELL = 64  # pixels over which the paper's color is estimated: wider than 
 MAX_SIDE = 720  # pixels: the widest mark that the tracer was trained on, with room to spare
 VIVID, MOSTLY = 0.15, 0.6  # a mark is colored if its channels differ this much, in this share of its pixels
 BLEED = 3  # pixels: print hides the color of ink on it, but this close by it shows
-PEN_SLACK = 0.1  # of a pen's usual darkness, for the noise in its faintest pixels
+SLACK = 0.1  # of a mark's usual darkness, for the noise in its faintest pixels
 CERTAIN = 10  # as a logit
 # The network's logits: the mark's ink; content under it; the share of each channel's darkness that is not
 # the mark's; and how far the channels are evened out to the darkest, where opaque ink has colored print.
@@ -50,25 +50,17 @@ def trace(network: Network, rgb: Rgb, kind: Kind, box: Box, area: Box, closeness
     mark = box.inside(area).scaled(zoom)
     mark |= Box(0, 0, 1, 1).moved(*mark[:2])
     (logits,) = network(planes=np.concatenate([seen, prompt(kind, mark, seen.shape[1:])]))
-    if (
-        ink := logits[INK] > 0
-    ).any():  # the network goes by shape first, and knows little of a mark as a whole
-        foreign = (_gray_beside_color if kind == "seal" else _other_colors)(seen, ink)
+    if (ink := logits[INK] > 0).any():  # the network goes by shape, and may take print of another color
+        colors = np.ptp(seen, axis=0)
+        vivid = kind == "seal" and np.mean(colors[ink] > VIVID) > MOSTLY  # it may be of several colors
+        foreign = ~dilate(colors > np.median(colors[ink]) / 3, BLEED) if vivid else _other_colors(seen, ink)
         logits[INK][foreign], logits[KEPT, foreign] = -CERTAIN, CERTAIN
     return Trace(area, logits[:, : crop.shape[0], : crop.shape[1]], paper)
 
 
-def _gray_beside_color(seen: Floats, ink: Bits) -> Bits:
-    """Return the pixels with no color near them, if a seal is colored: they are print, whatever they show."""
-    colors = np.ptp(seen, axis=0)
-    if np.mean(colors[ink] > VIVID) < MOSTLY:
-        return np.zeros_like(ink)
-    return ~dilate(colors > np.median(colors[ink]) / 3, BLEED)
-
-
 def _other_colors(seen: Floats, ink: Bits) -> Bits:
-    """Return the pixels that a pen did not cross: some channel lets through light that its ink would take."""
+    """Return the pixels that a mark did not cross: some channel passes light that its ink would take."""
     usual = np.maximum(np.median(seen[:, ink], axis=1), 0.01)
     amounts = seen / usual[:, None, None]
     least = amounts[usual > VIVID].min(axis=0, initial=1)
-    return np.asarray((least < 0.5) & (seen.max(axis=0) / usual.max() > 2 * least + PEN_SLACK))
+    return np.asarray((least < 0.5) & (seen.max(axis=0) / usual.max() > 2 * least + SLACK))

@@ -52,10 +52,10 @@ def clean(page: PageLike, found: Segmentation, kinds: Collection[str] = ("seal",
         rotate(cleaned, -found.turned),
         (found.region or Box.whole(rgb)).turned(-found.turned, size),
     )
-    marks = [turned(mark, -found.turned, size) for mark in found.marks]
-    spared = [mark for number, mark in enumerate(marks) if number not in chosen]
+    staying = {number: turned(mark, -found.turned, size) for number, mark in enumerate(found.marks)}
     removed = {
-        number: erase(load_detector().tracer, upright, marks[number], spared, region) for number in chosen
+        number: erase(load_detector().tracer, upright, staying.pop(number), list(staying.values()), region)
+        for number in chosen
     }
     extents = tuple(removed.get(number, "no") for number in range(len(found.marks)))
     return Cleaned(cleaned if set(extents) - {"no"} else rgb, extents)

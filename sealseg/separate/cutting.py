@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 
+from sealseg.detect.instances import ink_in
 from sealseg.detect.network import Network
 from sealseg.imaging.filters import dilate
-from sealseg.separate.erasing import Separation, ink_in
+from sealseg.separate.erasing import Separation
 from sealseg.types import Box, Mark, Rgb
 
 EDGE = 4  # pixels around a mark's box, for its soft edge

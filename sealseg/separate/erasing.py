@@ -6,17 +6,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from sealseg.detect.instances import ink_in
 from sealseg.detect.network import Network, sigmoid
 from sealseg.detect.tracer import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
-from sealseg.imaging.hue import same_hue
+from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
 from sealseg.separate.tidying import tidied
-from sealseg.types import Bits, Box, Floats, Mark, Removed, Rgb
+from sealseg.types import Box, Floats, Mark, Removed, Rgb
 
 MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
 CLOSENESS = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
 EVENED_BIAS = -3  # evening out is rare, so its logit starts low
 # `full` allows so much of the mark to be left, and so much of the content under it to be in doubt.
-MOST_LEFT, MOST_LOST = 0.055, 0.05
+MOST_LEFT, MOST_LOST = 0.05, 0.015
+DOUBT = 0.1  # a smaller chance of content is the network's noise
 SHOWS = 0.4  # of its darkness: ink that keeps more can still be seen
 
 
@@ -38,7 +40,7 @@ class Separation:
     content: Floats  # and that it has print or another mark, with that ink or without
 
     @classmethod
-    def of(cls, tracer: Network, rgb: Rgb, mark: Mark, spared: Sequence[Mark] = ()) -> "Separation":
+    def of(cls, tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark] = ()) -> "Separation":
         area = surroundings(mark, Box.whole(rgb))
         traced = trace(tracer, rgb, mark.kind, mark.whole or mark.box, area, CLOSENESS)
         traced.logits[EVENED] += EVENED_BIAS
@@ -51,14 +53,14 @@ class Separation:
         after += (before.max(axis=0) - after) * shares[EVENED]
         ink, content, scale = shares[INK], shares[CONTENT], area.width / traced.logits.shape[2]
         after, ground = tidied(before, after, ink, content, scale)
-        for other in (
-            other for other in spared if same_hue(other.color, mark.color) and (other.box & area).area
-        ):
-            # Only shape parts two marks of one color, so where the other was traced, its usual ink stays.
-            theirs = ink_in(area, other)
-            usual = 1 - np.reshape(other.color, (3, 1)) / paper[:, theirs]
-            after[:, theirs] = np.maximum(after[:, theirs], np.minimum(before[:, theirs], usual))
-            content[theirs] = 1
+        for other in others:
+            # Shape alone parts two marks of one color, and two seals' colors on each other look like print.
+            if (other.box & area).area and (other.kind == "seal" or same_hue(other.color, mark.color)):
+                theirs = ink_in(area, other)
+                own, usual = (np.reshape(each.color, (3, 1)) / paper[:, theirs] for each in (mark, other))
+                passed = (1 - before[:, theirs]) / np.where(ink[theirs] > 0.5, own.clip(0.05, 1), 1)
+                after[:, theirs] = np.maximum(1 - passed, np.minimum(before[:, theirs], 1 - usual))
+                content[theirs] = 1
         return cls(area, paper, before, after, ground, ink, content)
 
     def pixels(self, original: Rgb) -> Rgb:
@@ -72,10 +74,19 @@ class Separation:
 
     @property
     def left(self) -> float:
-        """The share of the mark's ink on bare paper that still shows."""
-        before, after = ((each - self.ground).max(axis=0) for each in (self.before, self.after))
-        bare = self.ink * (1 - self.content)
-        return float(bare[(after > SHOWS * before) & (after > SHOWS / 4)].sum() / (bare.sum() + 1))
+        """The share of the mark that may still show: of its ink on bare paper, or as strokes of its color."""
+        before, after = self.before - self.ground, self.after - self.ground
+        ink, bare, darkest = self.ink > 0.5, self.ink * (1 - self.content), after.max(axis=0)
+        ghost = bare[(darkest > SHOWS * before.max(axis=0)) & (darkest > SHOWS / 4)].sum() / (bare.sum() + 1)
+
+        # What the tracer took for content may be the mark's too, unless the print around has that color.
+        hue = complex(chroma(np.median(before[:, ink], axis=1)))
+        alike = (darkest > CONTENT_DARKNESS) & (self.content < 1)
+        alike[alike] = has_hue(chroma(after[:, alike].T), hue)
+        outline = cv2.convexHull(cv2.findNonZero(ink.view(np.uint8)))
+        inside = np.count_nonzero(alike & (cv2.fillConvexPoly(np.zeros(ink.shape, np.uint8), outline, 1) > 0))
+        printed = abs(hue) > COLORED and np.count_nonzero(alike) - inside > inside / 5
+        return float(max(ghost, 0 if printed else inside / ink.sum()))
 
     @property
     def lost(self) -> float:
@@ -83,23 +94,19 @@ class Separation:
         gone = (self.after.mean(axis=0) < CONTENT_DARKNESS / 2) & (
             self.before.mean(axis=0) > CONTENT_DARKNESS
         )
-        return float(self.content[gone].sum() / (self.content.sum() + 0.05 * self.ink.sum() + 1))
+        return float(
+            self.content[gone & (self.content > DOUBT)].sum()
+            / (self.content.sum() + 0.05 * self.ink.sum() + 1)
+        )
 
 
-def erase(tracer: Network, rgb: Rgb, mark: Mark, spared: Sequence[Mark], region: Box) -> Removed:
-    """Take a mark off a page, in place and within a region, and return how much of it went."""
-    separation = Separation.of(tracer, rgb, mark, spared)
+def erase(tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region: Box) -> Removed:
+    """Take a mark off a page, in place and within a region, and return how much of it went. `others` stay."""
+    separation = Separation.of(tracer, rgb, mark, others)
     area = separation.area
-    if 4 * np.count_nonzero(separation.ink > 0.5) < mark.pixels:  # at a closer look, it is print
+    if 4 * np.count_nonzero(separation.ink > 0.5) <= mark.pixels:  # at a closer look, it is print
         return "no"
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
     whole = mark.whole is None and separation.left <= MOST_LEFT and separation.lost <= MOST_LOST
     return "full" if whole else "partial"
-
-
-def ink_in(box: Box, mark: Mark) -> Bits:
-    """Return the mark's pixels within a box of the page."""
-    bits, both = np.zeros((box.height, box.width), bool), box & mark.box
-    bits[both.inside(box).slices] = mark.ink[both.inside(mark.box).slices]
-    return bits

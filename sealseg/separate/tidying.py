@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sealseg.imaging.filters import dilate
-from sealseg.imaging.hue import chroma, has_hue
+from sealseg.imaging.hue import COLORED, chroma, has_hue
 from sealseg.types import Bits, Floats
 
 FAINT, HALO = 0.1, 5  # the chance of ink from which, and the pixels around it in which, the page may change
@@ -35,22 +35,28 @@ def tidied(
     tint = _filled(beside, beside.mean(axis=0).clip(0), stroke // 2, default=1).clip(0, 2)
     strokes = (after - ground).mean(axis=0).clip(0) * _ramp(_widened(content), CONTENT)
     covered = _ramp(_widened(ink), INK)
-    # Beside the ink, content stays as it is, and the rest loses the ink's haze.
-    uncovered = after + (before - after) * _ramp(content, CONTENT)
+    # Beside the ink, content stays as it is. So does the paper's pattern, less the haze of the ink's color.
+    excess = before - ground
+    color = np.median(excess[:, ink >= min(CERTAIN, ink.max())], axis=1)
+    hazy = np.minimum(np.maximum(after, before - _haze(excess, color)), np.maximum(before, after))
+    uncovered = np.where(inked, after, hazy)
+    uncovered += (before - uncovered) * _ramp(content, CONTENT)
     tidy = uncovered + (ground + strokes * tint - uncovered) * covered
-    reach = dilate(ink > FAINT, round(HALO * scale)) & ~_contested(before - ground, ink, content, stroke)
+    reach = dilate(ink > FAINT, round(HALO * scale)) & ~_contested(excess, color, ink, content, stroke)
     return np.where(reach, np.minimum(tidy, before.max(axis=0)), before), ground
 
 
-def _contested(strokes: Floats, ink: Floats, content: Floats, stroke: int) -> Bits:
+def _haze(strokes: Floats, color: Floats) -> Floats:
+    """Return as much of an ink as each pixel has of its hue: none, if the ink is gray."""
+    tint = (color - color.mean()) / max(abs(chroma(color)), COLORED) ** 2
+    return np.asarray(np.tensordot(tint, strokes, 1).clip(0) * color[:, None, None], np.float32)
+
+
+def _contested(strokes: Floats, color: Floats, ink: Floats, content: Floats, stroke: int) -> Bits:
     """Return the doubtful pixels near content of the mark's color, which only shape tells from it."""
     sure = (ink > CERTAIN) & (content < 1 - CERTAIN)
-    if not sure.any():
-        return sure
     rivals = (content > 0.5) & ~dilate(ink > 0.5, 1) & (strokes.max(axis=0) > 2 * PATTERN)
-    rivals[rivals] = has_hue(
-        chroma(strokes[:, rivals].T), complex(chroma(np.median(strokes[:, sure], axis=1)))
-    )
+    rivals[rivals] = has_hue(chroma(strokes[:, rivals].T), complex(chroma(color)))
     near = cv2.blur(rivals.astype(np.float32), (2 * stroke,) * 2) > CROWD
     return np.asarray(near & ~dilate(sure, 1))
 

@@ -249,7 +249,7 @@ def test_the_model_is_chosen_in_order_and_named(sealseg, draw, monkeypatch):
 
     draw("a.png")
     for name in ("sealseg.model.json", "other.json"):
-        Path(name).write_bytes(BUILTIN.read_bytes())
+        Path(name).write_bytes((BUILTIN / "model.json").read_bytes())
     assert chosen() == "sealseg.model.json"
     monkeypatch.setenv("SEALSEG_MODEL", "other.json")
     assert (chosen(), chosen("-m", "builtin")) == ("other.json", "builtin")

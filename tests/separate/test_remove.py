@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from sealseg import classify
+from sealseg.detect.tracer import trace
 from sealseg.errors import InputError
 from sealseg.imaging.filters import dilate
 from sealseg.pipeline.removing import clean, extract, remove
+from sealseg.separate import erasing
 from sealseg.types import Box
 from tests.stamped import (
     BLACK,
@@ -14,7 +16,6 @@ from tests.stamped import (
     GREEN,
     NAVY,
     RED,
-    RING,
     VIOLET,
     found,
     layer,
@@ -103,12 +104,11 @@ def test_a_signature_goes_when_it_is_asked_for(color):
     assert cleaned.rgb.min() > 230
 
 
-def test_a_like_signature_that_was_found_only_outside_the_seal_stays_between_its_strokes():
+def test_a_pen_of_the_seals_color_is_traced_through_it_and_stays():
     rgb = page((pen(), BLUE), (seal(), BLUE))
-    outside = (pen() > 0.3) & (np.arange(720) < RING[0])
-    result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3), mark(rgb, outside, "signature")))
-    beside = (pen() > 0.7) & ~dilate(seal() > 0.3, 2)
-    assert (result[beside, 0] < 150).mean() > 0.97
+    written = [each for each in classify(rgb).marks if each.kind != "seal"]
+    result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3), *written))
+    assert (result[(pen() > 0.7) & ~dilate(seal() > 0.3, 2), 0] < 150).mean() > 0.97
 
 
 def test_two_seals_of_different_inks_that_overlap_both_go():
@@ -127,12 +127,15 @@ def test_a_stamped_line_stays_unless_it_is_asked_for():
 
 
 @pytest.mark.parametrize("color", [BLACK, BLUE])
-def test_a_seal_on_print_of_its_own_color_erases_no_text_and_is_partial(color):
+def test_a_seal_on_print_of_its_own_color_goes_and_the_text_stays(color):
     line = text((260,))
     case = stamped(color, under=[(line, color)])
     cleaned = clean(case.rgb, case.found)
-    assert cleaned.removed == ("partial",)
-    assert np.array_equal(cleaned.rgb[line > 0.1], case.rgb[line > 0.1])
+    was, now = (255 - rgb.mean(axis=2) for rgb in (case.twin, cleaned.rgb))
+    assert (now > was / 2)[(line > 0.5) & ~dilate(seal() > 0.3, 1)].mean() > 0.98
+    left = (now > 60)[(seal() > 0.5) & ~dilate(line > 0.1, 1)].mean()
+    assert left < 0.2
+    assert cleaned.removed == ("partial",) or left < 0.05
 
 
 def test_colored_print_that_was_taken_for_part_of_a_black_seal_stays():
@@ -164,10 +167,15 @@ def test_small_print_stays_when_the_finder_took_it_for_the_seal():
     assert psnr(remove(case.rgb, found(case.rgb, mark(case.rgb, ink))), case.twin) > 30
 
 
-def test_a_mark_found_only_in_part_is_not_called_full():
+def test_a_seal_that_is_not_all_gone_is_not_called_full(monkeypatch):
+    def without_the_middle(*arguments):
+        traced = trace(*arguments)
+        traced.logits[:, 120:200, 120:200] = np.reshape([-9, 9, 9, 9, 9, -9], (6, 1, 1))  # taken for print
+        return traced
+
+    monkeypatch.setattr(erasing, "trace", without_the_middle)
     case = stamped(under=[])
-    ring = layer(lambda draw: draw.ellipse(RING, outline=255, width=9)) > 0.3
-    cleaned = clean(case.rgb, found(case.rgb, mark(case.rgb, ring)))
+    cleaned = clean(case.rgb, case.found)
     assert reddish(cleaned.rgb).any()
     assert cleaned.removed == ("partial",)
 
