@@ -22,6 +22,7 @@ BATCH, TILES = 8, ((352, 352), (352, 352), (480, 256))
 REAL = 0.32  # the share of tiles from real pages, if there are any
 TURNED = 0.04  # and of those that are not upright, as when the orienter is wrong
 INTEREST = {"seal": 1, "signature": 2, "handwriting": 0.15}  # how often a tile is of a mark of each kind
+USUAL_BUMP = 14  # cells
 THUMBNAILS = 0.025
 UNSURE = 0.3  # where a real page does not label a kind, a center stronger than this may be a true one
 
@@ -124,6 +125,7 @@ def _targets(marks: Sequence[Truth], tile: Box, size: tuple[int, int]) -> list[n
             counted[kind][bump > 0.02] = 0  # a sliver is neither right nor wrong to report
             continue
         own = bump > np.maximum(centers[kind], 0.1)
+        counted[kind][own] = np.clip(USUAL_BUMP / bump.sum(), 1, 4)  # or small marks would hardly count
         np.maximum(centers[kind], bump, out=centers[kind])
         weights[kind][own] = bump[own] / bump[own].sum() * (0.4 if mark.kind == "handwriting" else 1)
         wanted = np.broadcast_arrays(x - columns, y - rows, box.width / CELL, box.height / CELL)

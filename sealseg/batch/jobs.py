@@ -93,12 +93,15 @@ class Remove:
     kinds: tuple[str, ...]
 
     def __call__(self, page: Page, result: Result) -> None:
+        from sealseg.pipeline.removing import is_doubtful
+
         found, report = self.search.find(page, result), result.report
         marks = report.take(found, self.kinds)
         cleaned, extents, reasons = self._clean(page, found, result)
         for number, (mark, extent) in enumerate(zip(marks, extents, strict=True)):
             mark["removed"] = extent
-            self._explain(mark, report, reasons.get(number, "Ink that looks like print stays."))
+            reason = reasons.get(number, "Where its ink looks like print, check the result by eye.")
+            self._explain(mark, report, is_doubtful(found.marks[number]), reason)
         results = {}
         if self.search.previews:
             from sealseg.batch.previews import surroundings
@@ -131,10 +134,8 @@ class Remove:
                 file.write(source.read_bytes())  # nothing to remove, so not a byte changes
         return cleaned.rgb, cleaned.removed, {}
 
-    def _explain(self, mark: Fields, report: PageReport, reason: str) -> None:
+    def _explain(self, mark: Fields, report: PageReport, doubtful: bool, reason: str) -> None:
         """Say why a mark is still there, if it is."""
-        from sealseg.pipeline.removing import CERTAIN
-
         noun, box = noun_of(mark), ",".join(map(str, mark["box"]))
         if noun not in self.kinds:
             mark["kept"] = "unasked"
@@ -143,7 +144,7 @@ class Remove:
                     f"the stamped line of text at {box} is content and was kept. "
                     "--kind seal,line removes it too."
                 )
-        elif mark["removed"] == "no" and mark["kind"] == "seal" and mark["score"] < CERTAIN:
+        elif doubtful:
             mark["kept"] = "doubtful"
             report.warnings.append(
                 f"the doubtful {noun} at {box} was left alone: with a score of {mark['score']:.2f}, "

@@ -8,7 +8,7 @@ import numpy as np
 from sealseg.detect.inputs import darkness, paper_under, prompt
 from sealseg.detect.locator import coarse_zoom
 from sealseg.detect.network import Network
-from sealseg.imaging.filters import dilate, resize
+from sealseg.imaging.filters import dilate, hull, resize
 from sealseg.types import Bits, Box, Floats, Kind, Rgb
 
 CONTENT_DARKNESS = 0.3  # what is darker than this is content, and not the paper's pattern
@@ -17,6 +17,8 @@ MAX_SIDE = 720  # pixels: the widest mark that the tracer was trained on, with r
 VIVID, MOSTLY = 0.15, 0.6  # a mark is colored if its channels differ this much, in this share of its pixels
 BLEED = 3  # pixels: print hides the color of ink on it, but this close by it shows
 SLACK = 0.1  # of a mark's usual darkness, for the noise in its faintest pixels
+SAME_COLOR = 0.992  # the cosine between two darknesses that are one ink's
+STRAY = 0.005  # of a seal's ink: so much of its color outside it is a splash, and more is print or a pen
 CERTAIN = 10  # as a logit
 # The network's logits: the mark's ink; content under it; the share of each channel's darkness that is not
 # the mark's; and how far the channels are evened out to the darkest, where opaque ink has colored print.
@@ -55,7 +57,24 @@ def trace(network: Network, rgb: Rgb, kind: Kind, box: Box, area: Box, closeness
         vivid = kind == "seal" and np.mean(colors[ink] > VIVID) > MOSTLY  # it may be of several colors
         foreign = ~dilate(colors > np.median(colors[ink]) / 3, BLEED) if vivid else _other_colors(seen, ink)
         logits[INK][foreign], logits[KEPT, foreign] = -CERTAIN, CERTAIN
+        if vivid:
+            own = _unclaimed(seen, ink & ~foreign) & (logits[INK] < 0)
+            logits[INK][own], logits[CONTENT][own], logits[KEPT, own] = 1, -CERTAIN, -CERTAIN
     return Trace(area, logits[:, : crop.shape[0], : crop.shape[1]], paper)
+
+
+def _unclaimed(seen: Floats, ink: Bits) -> Bits:
+    """Return the strokes of a seal's very color within its outline, unless that color is outside it too.
+
+    A level line of a seal's text looks like print, but print would not stop at the rim.
+    """
+    usual = np.median(seen[:, ink], axis=1)
+    along = np.tensordot(usual / np.linalg.norm(usual), seen, 1)
+    alike = (along > SAME_COLOR * np.linalg.norm(seen, axis=0)) & (along > np.median(along[ink]) / 2)
+    inside = dilate(hull(ink), BLEED)
+    if np.count_nonzero(alike & ~inside) > STRAY * np.count_nonzero(ink):
+        return np.zeros_like(ink)
+    return np.asarray(alike & inside & (along < np.percentile(along[ink], 98)))
 
 
 def _other_colors(seen: Floats, ink: Bits) -> Bits:

@@ -32,6 +32,12 @@ def clusters(bits: Bits, gap: int) -> Iterator[tuple[Box, Bits]]:
         yield tight.moved(area.x0, area.y0), members[tight.slices]
 
 
+def hull(bits: Bits) -> Bits:
+    """Return the convex hull of the set pixels. There must be one."""
+    outline = cv2.convexHull(cv2.findNonZero(bits.view(np.uint8)))
+    return np.asarray(cv2.fillConvexPoly(np.zeros(bits.shape, np.uint8), outline, (1,)) > 0)
+
+
 def within(box: Box, shape: tuple[int, ...]) -> Bits:
     """Return a plane in which the pixels of a box are set."""
     bits = np.zeros(shape[:2], bool)

@@ -16,7 +16,10 @@ from sealseg.separate.erasing import erase
 from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 
 CHOICES = ("seal", "line", "signature", "handwriting")
-CERTAIN = 0.7  # a seal that scores less may be a printed emblem, and is not removed
+# A seal that scores less may be print, and is not removed. Gray text in a frame or without one is what most
+# print is, so that takes more.
+CERTAIN, CERTAIN_IF_LIKE_PRINT = 0.8, 0.97
+COLORFUL = 60  # levels between an ink's channels: black print with a scanner's cast has fewer
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,13 @@ def extract(page: PageLike, found: Segmentation, kinds: Collection[str] = ("seal
 def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]:
     """Return the marks that are to be removed, by their place in `found`."""
     marks = _of_kinds(found, kinds).items()
-    return {number: mark for number, mark in marks if mark.kind != "seal" or mark.score >= CERTAIN}
+    return {number: mark for number, mark in marks if not is_doubtful(mark)}
+
+
+def is_doubtful(mark: Mark) -> bool:
+    """Return whether a seal is sure enough to report, but not to erase."""
+    like_print = mark.shape not in ("round", "oval") and np.ptp(mark.color) < COLORFUL
+    return mark.kind == "seal" and mark.score < (CERTAIN_IF_LIKE_PRINT if like_print else CERTAIN)
 
 
 def kind_of(mark: Mark) -> str:

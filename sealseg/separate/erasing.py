@@ -9,6 +9,7 @@ import numpy as np
 from sealseg.detect.instances import ink_in
 from sealseg.detect.network import Network, sigmoid
 from sealseg.detect.tracer import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
+from sealseg.imaging.filters import hull
 from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
 from sealseg.separate.tidying import tidied
 from sealseg.types import Box, Floats, Mark, Removed, Rgb
@@ -83,8 +84,7 @@ class Separation:
         hue = complex(chroma(np.median(before[:, ink], axis=1)))
         alike = (darkest > CONTENT_DARKNESS) & (self.content < 1)
         alike[alike] = has_hue(chroma(after[:, alike].T), hue)
-        outline = cv2.convexHull(cv2.findNonZero(ink.view(np.uint8)))
-        inside = np.count_nonzero(alike & (cv2.fillConvexPoly(np.zeros(ink.shape, np.uint8), outline, 1) > 0))
+        inside = np.count_nonzero(alike & hull(ink))
         printed = abs(hue) > COLORED and np.count_nonzero(alike) - inside > inside / 5
         return float(max(ghost, 0 if printed else inside / ink.sum()))
 

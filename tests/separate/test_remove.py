@@ -170,7 +170,7 @@ def test_small_print_stays_when_the_finder_took_it_for_the_seal():
 def test_a_seal_that_is_not_all_gone_is_not_called_full(monkeypatch):
     def without_the_middle(*arguments):
         traced = trace(*arguments)
-        traced.logits[:, 120:200, 120:200] = np.reshape([-9, 9, 9, 9, 9, -9], (6, 1, 1))  # taken for print
+        traced.logits[:, 110:210, 110:210] = np.reshape([-9, 9, 9, 9, 9, -9], (6, 1, 1))  # taken for print
         return traced
 
     monkeypatch.setattr(erasing, "trace", without_the_middle)
@@ -218,9 +218,10 @@ def test_a_cutout_has_the_seal_in_its_color_and_none_of_the_print(color):
     assert abs(cutout.rgba[0, 0, :3] - (255 - 0.85 * (255 - np.array(color)))).max() < 25
 
 
-def test_a_doubtful_seal_stays_but_can_be_cut_out():
-    case = stamped()
-    doubtful = found(case.rgb, replace(case.found.marks[0], score=0.6))
+@pytest.mark.parametrize(("color", "shape", "score"), [(RED, "round", 0.7), (BLACK, "rectangle", 0.9)])
+def test_a_doubtful_seal_stays_but_can_be_cut_out(color, shape, score):
+    case = stamped(color)
+    doubtful = found(case.rgb, replace(case.found.marks[0], shape=shape, score=score))
     cleaned = clean(case.rgb, doubtful)
     assert cleaned.removed == ("no",)
     assert np.array_equal(cleaned.rgb, case.rgb)
@@ -262,3 +263,9 @@ def test_print_under_half_opaque_paste_stays(color):
     result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3)))
     assert (result[(text() > 0.8) & (seal() > 0.5)].mean(axis=1) < 140).mean() > 0.9
     assert psnr(result, twin) > 28
+
+
+def test_a_level_line_of_the_seals_own_text_goes_with_it():
+    line = text((330,)) * (abs(np.arange(720) - 340) < 100)
+    rgb = page((np.maximum(seal(), 0.8 * line), RED))
+    assert reddish(remove(rgb, found(rgb, mark(rgb, seal() > 0.3)))).sum() < 0.02 * reddish(rgb).sum()

@@ -83,12 +83,20 @@ class Scene:
             self.write(
                 "signature", self.writing("signature"), 1, x, (y + self.size[1]) * 0.48, dice.gauss(8, 14)
             )
-        if dice.chance(0.06):  # a slice of a seal that was stamped across the edges of several sheets
+        if dice.chance(0.07):  # a row of small name seals, as those who approve a paper leave
+            (x, y), pitch = self.anywhere(), dice.uniform(14, 22) * self.mm
+            for step in range(dice.randint(2, 4)):
+                self.stamp(
+                    x + step * pitch,
+                    y,
+                    min(dice.choices(self.stock.dies, k=40), key=lambda die: die.width_mm),
+                )
+        if dice.chance(0.12):  # a slice of a seal that was stamped across the edges of several sheets
             die = max(
                 dice.choices(self.stock.dies, k=8), key=lambda die: (die.shape == "round", die.width_mm)
             )
             self.stamp(
-                self.size[0] + die.width_mm * self.mm * dice.uniform(-0.1, 0.3), self.anywhere()[1], die
+                self.size[0] + die.width_mm * self.mm * dice.uniform(-0.1, 0.35), self.anywhere()[1], die
             )
 
     def anywhere(self) -> tuple[float, float]:
