@@ -74,7 +74,7 @@ def _unclaimed(seen: Floats, ink: Bits) -> Bits:
     inside = dilate(hull(ink), BLEED)
     if np.count_nonzero(alike & ~inside) > STRAY * np.count_nonzero(ink):
         return np.zeros_like(ink)
-    return np.asarray(alike & inside & (along < np.percentile(along[ink], 98)))
+    return np.asarray(alike & inside & (along <= np.percentile(along[ink], 98)))
 
 
 def _other_colors(seen: Floats, ink: Bits) -> Bits:

@@ -82,8 +82,8 @@ class Separation:
 
         # What the tracer took for content may be the mark's too, unless the print around has that color.
         hue = complex(chroma(np.median(before[:, ink], axis=1)))
-        alike = (darkest > CONTENT_DARKNESS) & (self.content < 1)
-        alike[alike] = has_hue(chroma(after[:, alike].T), hue)
+        alike = (self.after.max(axis=0) > CONTENT_DARKNESS) & (self.content < 1)
+        alike[alike] = has_hue(chroma(self.after[:, alike].T), hue)
         inside = np.count_nonzero(alike & hull(ink))
         printed = abs(hue) > COLORED and np.count_nonzero(alike) - inside > inside / 5
         return float(max(ghost, 0 if printed else inside / ink.sum()))

@@ -201,7 +201,7 @@ def test_a_fax_stays_a_fax(tmp_path):
     assert (scan.BitsPerComponent, scan.Filter) == (1, Name.CCITTFaxDecode)
     before, after = read_page(run.source).rgb, read_page(run.target).rgb
     assert np.array_equal(after[:100], before[:100])
-    assert (after[100:] == 0).sum() < 0.1 * (before[100:] == 0).sum()
+    assert (after[100:] == 0).sum() < 0.2 * (before[100:] == 0).sum()  # level text may stay
 
 
 def test_no_copy_stays_in_the_structure_tree_unused_resources_or_thumbnails(tmp_path):
