@@ -80,7 +80,8 @@ def _suits_cells(kernel: InnerProduct, X: Array, linear: Array, bound: Array, to
     """Tell whether a grid and a factor pay: few features, and many weights that will end at their bound."""
     if len(bound) <= FEW or X.shape[1] > GRID_FEATURES or not kernel.mercer:
         return False
-    if kernel.name == "linear":  # its factor is there already
+    # The linear kernel's factor is there already. Among many samples, a pilot would miss a crowd of 1%.
+    if kernel.name == "linear" or len(bound) > MANY:
         return True
     some = np.random.default_rng(0).choice(len(bound), PILOT, replace=False)
     heavier = bound[some] * np.abs(bound).sum() / np.abs(bound[some]).sum()
