@@ -48,7 +48,7 @@ def tidied(
 
 def _haze(strokes: Floats, color: Floats) -> Floats:
     """Return as much of an ink as each pixel has of its hue: none, if the ink is gray."""
-    tint = (color - color.mean()) / max(abs(chroma(color)), COLORED) ** 2
+    tint = (color - color.mean()) / max(abs(complex(chroma(color))), COLORED) ** 2
     return np.asarray(np.tensordot(tint, strokes, 1).clip(0) * color[:, None, None], np.float32)
 
 
