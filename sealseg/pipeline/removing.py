@@ -16,8 +16,8 @@ from sealseg.separate.erasing import erase
 from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 
 CHOICES = ("seal", "line", "signature", "handwriting")
-# A seal that scores less may be print, and is not removed. Gray text in a frame or without one is what most
-# print is, so that takes more.
+# A seal that scores less may be print, and is not removed. Print is seldom a colored ring, so any other
+# seal takes more.
 CERTAIN, CERTAIN_IF_LIKE_PRINT = 0.8, 0.97
 COLORFUL = 60  # levels between an ink's channels: black print with a scanner's cast has fewer
 
@@ -84,7 +84,7 @@ def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]
 
 def is_doubtful(mark: Mark) -> bool:
     """Return whether a seal is sure enough to report, but not to erase."""
-    like_print = mark.shape not in ("round", "oval") and np.ptp(mark.color) < COLORFUL
+    like_print = mark.shape not in ("round", "oval") or np.ptp(mark.color) < COLORFUL
     return mark.kind == "seal" and mark.score < (CERTAIN_IF_LIKE_PRINT if like_print else CERTAIN)
 
 

@@ -7,7 +7,17 @@ import numpy as np
 
 from sealseg.recognize.engines import HEIGHT, Engine, Line, to_height
 from sealseg.recognize.impression import INKED, components
-from sealseg.recognize.lines import DOUBTFUL, evidence, is_legible, is_sure, legible_part, letters, reread
+from sealseg.recognize.lines import (
+    DOUBTFUL,
+    FRAGMENT,
+    SURE,
+    evidence,
+    is_legible,
+    is_sure,
+    legible_part,
+    letters,
+    reread,
+)
 from sealseg.recognize.rectify import Rim, runs
 from sealseg.types import Floats
 
@@ -41,7 +51,8 @@ def read_ring(ink: Floats, rim: Rim, band: tuple[float, float], engine: Engine) 
         arc = _after_widest_gap(plain)
     top = engine.read_line(_padded(arc.of(strip)))
     bottom = _read_rest(strip, plain, arc, engine)
-    if not is_sure(top) and (part := _standing_outward(plain, arc, top, engine)) != arc:
+    parts = () if is_sure(top) else (_standing_outward(plain, arc, top, engine), _surest(arc, top))
+    for part in [part for part in dict.fromkeys(parts) if part != arc]:
         above, below = engine.read_line(_padded(part.of(strip))), _read_rest(strip, plain, part, engine)
         if evidence(above, legible_part(below)) > evidence(top, legible_part(bottom)):
             arc, top, bottom = part, above, below
@@ -112,6 +123,15 @@ def _standing_outward(strip: Floats, arc: Arc, outward: Line, engine: Engine) ->
     first, last = np.unravel_index((between - bonus - bonus[:, None]).argmin(), between.shape)
     start, stop = int(cuts[last]), int(cuts[first]) or length
     return Arc(arc.start + start, arc.start + stop + around * (stop <= start))
+
+
+def _surest(arc: Arc, line: Line) -> Arc:
+    """Return the part of an arc with its longest run of sure letters. The rest may be the bottom arc."""
+    start, stop = max(runs(np.array([token.score >= SURE for token in line])), key=np.ptp, default=(0, 0))
+    if stop - start < FRAGMENT:
+        return arc
+    first, last = (round(arc.start + token.x - PAD) for token in (line[start], line[stop - 1]))
+    return Arc(first - HEIGHT * 2 // 3, last + HEIGHT * 2 // 3)
 
 
 def _tight(strip: Floats, plain: Floats) -> Floats:

@@ -109,4 +109,10 @@ def erase(tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region:
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
     whole = mark.whole is None and separation.left <= MOST_LEFT and separation.lost <= MOST_LOST
-    return "full" if whole else "partial"
+    return "full" if whole and not any(_entangled(mark, other) for other in others) else "partial"
+
+
+def _entangled(mark: Mark, other: Mark) -> bool:
+    """Return whether much of a signature lies within a mark of its color, where strokes of it get lost."""
+    within = np.count_nonzero(ink_in(mark.box, other) & hull(mark.ink)) if other.kind == "signature" else 0
+    return 4 * within > other.pixels and same_hue(mark.color, other.color)

@@ -137,3 +137,8 @@ def test_a_missing_engine_says_how_to_install_it(monkeypatch):
         engines.RapidOcr()
     with pytest.raises(InputError, match="apt install tesseract-ocr-vie"):
         engines.Tesseract("vie")
+
+
+def test_a_widely_spaced_bottom_arc_is_a_line_of_its_own(cheque):
+    (seal,) = [mark for mark in sealseg.read(cheque, sealseg.classify(cheque)).marks if mark.text]
+    assert [each.line for each in seal.text] == ["EXAMPLE TRADING LTD", "FINANCE"]

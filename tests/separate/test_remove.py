@@ -92,7 +92,7 @@ def test_a_signature_of_the_seals_own_blue_stays():
     rgb, twin = page((pen(), BLUE), (seal(), BLUE)), page((pen(), BLUE))
     marks = found(rgb, mark(rgb, seal() > 0.3), mark(rgb, pen() > 0.3, "signature"))
     cleaned = clean(rgb, marks)
-    assert cleaned.removed == ("full", "no")
+    assert cleaned.removed == ("partial", "no")
     assert psnr(cleaned.rgb, twin) > 31
 
 
