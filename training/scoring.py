@@ -22,7 +22,7 @@ EXAMPLES = 2500  # for each SVM; as many again calibrate it
 ANCHORS = 100  # plain examples of each answer that are kept for teaching
 # What a false proposal weighs beside a true one. Real marks look less like the generated ones than real print
 # does, so doubt goes to the mark; but real pages have far more other handwriting than signatures.
-FALSE_WEIGHT: dict[Question, float] = {"seal": 0.6, "pen": 0.5, "signature": 2.0}
+FALSE_WEIGHT: dict[Question, float] = {"seal": 0.5, "pen": 0.5, "signature": 2.0}
 PLAIN, THINNING = 0.2, 8  # of the false proposals that are weaker than this, one in so many is kept
 PEN_LIKE = 0.5  # the strength from which a proposal on a real page is taken to be a pen's
 RIGHT, WRONG = 0.45, 0.15  # IoUs with a mark: a proposal between the two is neither

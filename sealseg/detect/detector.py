@@ -13,7 +13,7 @@ from sealseg.detect.network import Network
 from sealseg.detect.orienter import orientation
 from sealseg.detect.recall import ink_like, recalled
 from sealseg.detect.scorer import Scorer
-from sealseg.detect.strokes import GROWTH, MAX_GROWTH, Strokes, strokes_in
+from sealseg.detect.strokes import GROWTH, Strokes, strokes_in
 from sealseg.detect.survey import Survey
 from sealseg.imaging.filters import rotate
 from sealseg.types import Box, Kind, Mark, Turn
@@ -46,9 +46,7 @@ class Detector:
 
     def strokes(self, survey: Survey, kind: Kind, box: Box, seals: Sequence[Box] = ()) -> Strokes:
         """Return the ink of the mark in a coarse box, on the upright page. A pen may run across `seals`."""
-        crossed = tuple(
-            seal for seal in seals if (seal & box.grown(GROWTH * MAX_GROWTH)).area and kind != "seal"
-        )
+        crossed = tuple(seal for seal in seals if (seal & box.grown(GROWTH)).area and kind != "seal")
         return survey.once(_trace, self.tracer, self.propose(survey)[0], kind, box, crossed)
 
     def _mark(self, survey: Survey, candidate: Candidate, seals: Sequence[Box]) -> Mark | None:

@@ -36,7 +36,7 @@ def strokes_in(tracer: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[
         for seal in seals:
             _yield_to(seal, own, rgb)
         _drop_specks(own.ink, box.inside(area), zoom)
-        if kind == "seal" or not own.ink.any():
+        if kind == "seal" or seals or not own.ink.any():  # across a seal, it would follow the rim
             break
         # A pen's tail runs far past any proposed box, so the box follows it while it reaches the edge.
         reached = Box.around(own.ink).moved(*area[:2])

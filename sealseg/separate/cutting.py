@@ -11,6 +11,7 @@ from sealseg.types import Box, Mark, Rgb
 
 EDGE = 4  # pixels around a mark's box, for its soft edge
 GRAIN = 0.06  # of the ink's full strength: less is the paper's grain
+AGREED = 0.85  # of a mark's ink: if the tracer confirms less, the mark is taken as it was given
 DENSE = 90  # the percentile of the ink's strength that is drawn opaque
 
 
@@ -18,8 +19,9 @@ def cut_out(tracer: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
     """Return a box around a mark, and in it the mark's ink as RGBA, whole and without the print."""
     separation = Separation.of(tracer, rgb, mark)
     before, under, ink, content = separation.before, separation.after, separation.ink, separation.content
-    if 4 * np.count_nonzero(ink > 0.5) < mark.pixels:  # a taught mark, which the tracer takes for print
-        ink = ink_in(separation.area, mark).astype(np.float32)
+    given = ink_in(separation.area, mark)
+    if np.count_nonzero(given & dilate(ink > 0.5, 1)) < AGREED * mark.pixels:  # it was taught, or cropped
+        ink = given.astype(np.float32)
         under, content = np.zeros_like(under), np.zeros_like(content)
     # Inks multiply the light, so the mark's own is the page's divided by what lies under it.
     passed = ((1 - before) / np.maximum(1 - under, 0.05)).clip(0, 1)

@@ -115,4 +115,4 @@ def erase(tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region:
 def _entangled(mark: Mark, other: Mark) -> bool:
     """Return whether much of a signature lies within a mark of its color, where strokes of it get lost."""
     within = np.count_nonzero(ink_in(mark.box, other) & hull(mark.ink)) if other.kind == "signature" else 0
-    return 4 * within > other.pixels and same_hue(mark.color, other.color)
+    return bool(4 * within > other.pixels) and same_hue(mark.color, other.color)
