@@ -17,7 +17,8 @@ SLACK, LEAST_SLACK = 0.08, 5  # of its size, and in coarse pixels: how far ink m
 GROWTH, MAX_GROWTH = 20, 3  # coarse pixels by which a box follows a stroke, and how many times
 SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 FEWEST_PIXELS = 12  # coarse ones
-DENSE = 20  # the percentile of a seal's brightness: a darker pixel may have a pen's ink on it too
+DENSE = 8  # the percentile of a seal's brightness: a darker pixel may have a pen's ink on it too
+SEAL_ODDS = 3  # a pen's trace strays onto a rim far more often than a seal's onto a pen
 
 
 class Strokes(NamedTuple):
@@ -55,7 +56,7 @@ def _yield_to(seal: Strokes, pen: Strokes, rgb: Rgb) -> None:
         gray = cv2.cvtColor(rgb[seal.area.slices], cv2.COLOR_RGB2GRAY)
         theirs, ours = shared.inside(seal.area).slices, shared.inside(pen.area).slices
         single = gray[theirs] > np.percentile(gray[seal.ink], DENSE)
-        pen.ink[ours] &= ~(single & (seal.logits[theirs] > pen.logits[ours]))
+        pen.ink[ours] &= ~(single & (SEAL_ODDS * seal.logits[theirs] > pen.logits[ours]))
 
 
 def _drop_specks(ink: Bits, box: Box, zoom: float) -> None:
