@@ -117,7 +117,7 @@ def test_a_seal_that_stays_gets_the_true_reason(sealseg, draw, finder, monkeypat
 
 
 def test_a_stamped_line_is_no_seal_and_is_kept_unless_asked_for(sealseg, draw, finder):
-    page, finder.shape = draw("a.png"), "line"
+    page, finder.shape, finder.score = draw("a.png"), "line", 0.99
     assert "no seal was found" in sealseg("classify", "a.png", "--require", "seal", status=1).stderr
     said = sealseg("remove", "a.png").stderr
     assert "is content and was kept" in said
