@@ -8,6 +8,7 @@ import struct
 import termios
 import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +78,9 @@ def test_a_bug_on_one_page_is_status_4_and_the_rest_go_on(start, draw):
 def test_resume_finishes_an_interrupted_batch(start, sealseg, draw, wait_until, how):
     draw(*(f"in/{number:02}{'held' * (number == 3)}.png" for number in range(16)))
     Path("hold").touch()
-    process = start(*BATCH, "-j", "2", "--report", "r.html")
+    # Tests that run in a shell's background inherit an ignored Ctrl-C.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = start(*BATCH, "-j", "2", "--report", "r.html", preexec_fn=heeding)
     reported = [Path(json.loads(process.stdout.readline())["file"]).stem for _ in range(3)]
     workers = psutil.Process(process.pid).children()
     if how == "Ctrl-C":
