@@ -35,6 +35,7 @@ class Sheet:
     marks: Sequence[tuple[Kind, Box]] = ()  # that a real page has already
     kinds: frozenset[Kind] = frozenset(KINDS)  # those of which `marks` lists all
     real: bool = False
+    look_alikes: Sequence[Box] = ()  # of signatures
 
     @property
     def pixels(self) -> Rgb:
@@ -75,9 +76,10 @@ class Corpus:
             for draw, count in WRITING.items()
         }
         for group in self._scans:
-            for number, (_, _, signatures, stamps) in enumerate(group):
+            for number, (_, _, signatures, notes, stamps) in enumerate(group):
                 if number % HELD_OUT:
                     writing["signature"] += signatures * 2  # true strokes are the best that there are
+                    writing["words"] += notes  # or any true stroke would pass for a signature
                     dies += stamps
         return Stock(dies, writing)
 
@@ -109,17 +111,19 @@ def _sheet(form: Form, file: Path) -> Sheet:
 
 
 def _digest(dice: Dice, scan: scans.Scan, file: Path) -> tuple[Any, ...]:
-    """Return a real page at the coarse size, a cutting of it, and its signatures and stamps."""
+    """Return a real page at the coarse size, a cutting of it, and its signatures, notes and stamps."""
     rgb = scan.read()
+    others = scans.look_alikes(scan, rgb)
     mm, zoom = rgb.shape[1] / scans.PAGE_WIDTH_MM, (COARSE_PIXELS / Box.whole(rgb).area) ** 0.5
     np.save(file, cv2.resize(rgb, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA))
     marks = [(kind, box.scaled(zoom)) for kind, box in scan.marks]
     cutting = file.with_suffix(".cutting.npy")
     np.save(cutting, min(_squares(dice, rgb), key=lambda square: abs(square.mean() - 220)))
     return (
-        Sheet(file, mm * zoom, (), marks, scan.kinds, real=True),
+        Sheet(file, mm * zoom, (), marks, scan.kinds, True, [box.scaled(zoom) for box in others]),
         Sheet(cutting, mm, real=True),
-        list(scans.signatures(dice, scan, rgb)),
+        list(scans.writing(dice, scan.boxes("signature"), rgb)),
+        list(filter(scans.is_note, scans.writing(dice, others, rgb))),
         list(scans.stamps(scan, rgb)),
     )
 

@@ -15,6 +15,7 @@ from training.networks import Network
 WARM_UP, SAVE_EVERY = 80, 100  # steps
 COOLING = 0.6  # the share of the steps over which the rate falls to nothing
 AVERAGING = 0.005  # the weight of each step in the average that is exported
+SETTLED_EVERY = 4  # steps between two changes of a network's settled layers
 ECHOES = 120  # examples of each size that wait to be shown again
 ENDS = (
     "down2",
@@ -54,6 +55,8 @@ def fit(
         dice = Dice(f"{checkpoint.stem} {step}")
         again = [] if step % 2 else echo.take(dice)
         examples = again or batch(dice)
+        for name, weight in network.named_parameters():
+            weight.requires_grad_(step % SETTLED_EVERY == 1 or not name.startswith(network.settled))
         loss, hardness = losses(network, *_tensors(examples))
         network.zero_grad()
         loss.sum().backward()
@@ -110,7 +113,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:
         (group,) = self.param_groups
-        for weight in group["params"]:
+        for weight in (each for each in group["params"] if each.grad is not None):
             momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
             update = weight.grad.lerp(momentum.lerp_(weight.grad, 0.08), 0.92).flatten(1)
             update /= update.norm() + 1e-7

@@ -88,6 +88,9 @@ def _view(dice: Dice, page: MarkedPage, size: tuple[int, ...]) -> tuple[Box, Box
 
 def _decoy(dice: Dice, sheet: Sheet) -> np.ndarray:
     """Return the middle of something larger than a letter, such as a logo, a chart or a note."""
+    if sheet.look_alikes and dice.chance(0.6):
+        box = dice.choices(sheet.look_alikes, [box.area**0.5 for box in sheet.look_alikes])[0]
+        return np.add(box[:2], box[2:]) / 2
     inked = np.uint8(sheet.pixels[..., 1] < 170)
     _, _, stats, centers = cv2.connectedComponentsWithStats(inked)
     sides = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].min(axis=1) / sheet.mm

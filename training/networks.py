@@ -39,6 +39,7 @@ class Network(nn.Module):
     inputs: ClassVar[dict[str, tuple[int, int]]]  # the planes of each, and their stride
     outputs: ClassVar[tuple[str, ...]]
     rate: ClassVar[float]  # of learning
+    settled: ClassVar[tuple[str, ...]] = ()  # layers that are slow to train, and have little left to learn
 
     def export(self, file: Path) -> None:
         examples = tuple(torch.zeros(1, n, 64 // stride, 64 // stride) for n, stride in self.inputs.values())
@@ -87,6 +88,7 @@ class Locator(UNet):
     inputs: ClassVar = {"darkness": (3, 1), "position": (3, 32)}
     outputs = ("centers", "boxes", "shapes", "inks", "features", "context")
     rate = 0.002  # a batch holds few marks, so its gradient is noisy
+    settled = ("down2", "down4", "think4")
 
     def __init__(self) -> None:
         super().__init__(3)

@@ -26,7 +26,10 @@ class MarkedPage:
     def __init__(self, dice: Dice, sheet: Sheet, stock: Stock) -> None:
         self.dice, self.sheet, self._pixels = dice, sheet, sheet.pixels
         self.box = Box.whole(self._pixels)
-        size, zoom = self.box[2:], dice.choice([1, dice.uniform(0.85, 1.12)])
+        size, zoom = (
+            self.box[2:],
+            dice.weighted({1: 9, dice.uniform(0.85, 1.15): 10, dice.uniform(0.6, 0.85): 1}),
+        )
         skew = dice.choice([0, dice.gauss(0, 0.5), dice.gauss(0, 1), dice.gauss(0, 2), dice.gauss(0, 4)])
         self._placing = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), skew, zoom)
         self._placing[:, :2] += dice.normals(2, 2) * dice.choice([0, 0, 0.025])  # a camera held at a slant

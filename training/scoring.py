@@ -15,6 +15,7 @@ from sealseg.types import KINDS, Ink, Matrix
 from training.corpus import Corpus, Sheet
 from training.generator.chance import Dice
 from training.pages import MarkedPage, Truth
+from training.scans import PEN_LIKE
 
 COMPONENTS = 24  # of the embeddings
 SPREAD = 0.5  # their length, beside the locator's own verdicts
@@ -24,7 +25,6 @@ ANCHORS = 100  # plain examples of each answer that are kept for teaching
 # does, so doubt goes to the mark; but real pages have far more other handwriting than signatures.
 FALSE_WEIGHT: dict[Question, float] = {"seal": 0.5, "pen": 0.5, "signature": 2.0}
 PLAIN, THINNING = 0.2, 8  # of the false proposals that are weaker than this, one in so many is kept
-PEN_LIKE = 0.5  # the strength from which a proposal on a real page is taken to be a pen's
 RIGHT, WRONG = 0.45, 0.15  # IoUs with a mark: a proposal between the two is neither
 log = logging.getLogger(__name__)
 

@@ -23,12 +23,15 @@ def chart(form: Form, box: Box) -> None:
     form.rule(upright, box.y0, upright, box.y1, form.black)
     for x in np.linspace(box.x0, box.x1, dice.randint(2, 7)):
         form.caption(x, level + mm, 2, 2.4 * mm, "ma")
-    along = np.linspace(0, 1, dice.choice([8, 60, 60]))
+    for y in np.linspace(box.y0, box.y1, dice.choice([0, 4, 8])):
+        form.caption(box.x0 - mm, y, 3, 2.4 * mm, "rm")
+    along = np.linspace(0, 1, dice.choice([8, 25, 60, 200]))
     for _ in range(dice.randint(1, 4)):
         wave = np.sin(along * dice.scale(2, 25) + dice.uniform(0, 6)) * np.exp(-along * dice.uniform(0, 3))
-        curve = wave if dice.chance(0.6) else np.cumsum(dice.normals(len(along))) / len(along) ** 0.5
+        curve = wave if dice.chance(0.35) else np.cumsum(dice.normals(len(along))) / len(along) ** 0.5
+        curve = curve + dice.normals(len(along)) ** 3 * dice.choice([0, 0, 0.03])  # a measurement's spikes
         points = np.column_stack([along * box.width, (0.5 + curve.clip(-1, 1) / 2) * box.height]) + box[:2]
-        form.draw.line(points.ravel().tolist(), form.color(0.6), max(round(mm * dice.uniform(0.15, 0.5)), 1))
+        form.draw.line(points.ravel().tolist(), form.color(0.6), max(round(mm * dice.scale(0.15, 0.8)), 1))
 
 
 def diagram(form: Form, box: Box) -> None:
@@ -56,6 +59,20 @@ def diagram(form: Form, box: Box) -> None:
         if last:
             form.draw.line((*last, x, y), color, width)
         last, x = (edges[2], y), edges[2] + mm * dice.uniform(4, 25)
+
+
+def geometry(form: Form, box: Box) -> None:
+    """Print a textbook's figure: axes, a conic, and lines between lettered points."""
+    dice, color, width = form.dice, form.color(0.4), max(round(form.mm * 0.25), 1)
+    half = min(box.width, box.height) / 2
+    center, along = np.add(box[:2], half), np.linspace(-1, 1, 40)
+    arcs = dice.choice([(np.cos(along * np.pi), np.sin(along * np.pi)), (0.3 + along**2 * 0.6, along)])
+    curve = np.column_stack(arcs)[:, :: dice.choice([1, -1])] * (0.9, dice.uniform(0.5, 0.9))
+    corners = dice.choices(list(curve), k=dice.randint(3, 7))
+    for path in dice.sample([curve, -curve, [(-1, 0), (1, 0)], [(0, -1), (0, 1)], corners, corners], 4):
+        form.draw.line((center + np.multiply(path, half)).ravel().tolist(), color, width)
+    for corner in corners:
+        form.caption(*center + corner * half, 1, 3 * form.mm)
 
 
 def sketch(form: Form, box: Box) -> None:

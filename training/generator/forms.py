@@ -1,6 +1,5 @@
-"""All that is printed on a page, with every decoy that a seal or a signature could be confused with."""
+"""A page's text, tables and blanks."""
 
-import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -9,16 +8,18 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from sealseg.types import Box, Color
 from training.generator.chance import Dice, hsv
-from training.generator.lettering import Face, number, picture, put, stretched
-from training.generator.logos import any_logo, photograph
+from training.generator.lettering import Face, number, put, stretched
 
-Part = Callable[[Box], None]
+Part = Callable[["Form", Box], None]
 
 
 class Blank(NamedTuple):
-    """A place that a page leaves for someone's words, figures, closing stroke, or signature and seal."""
+    """A place that a page leaves for someone's words, figures, closing stroke, or signature.
 
-    use: Literal["words", "figures", "squiggle", "signature"]
+    A seal may go with a signature. A countersignature shares the seal of the one above it.
+    """
+
+    use: Literal["words", "figures", "squiggle", "signature", "countersignature"]
     box: Box
 
 
@@ -34,6 +35,7 @@ class Form:
             dice.uniform(0, 360), dice.uniform(0, 0.25), dice.choice([0.4, 0.2, 0.15]) * dice.random()
         )
         self.body = self.accent if dice.chance(0.08) else self.black
+        self.bold = dice.choice([0, 0, 0.012, 0.025])  # the ink spreads by this share of a letter's size
         self.filled_in = 0.3  # the chance that a table is left for a pen
         self.blanks: list[Blank] = []
         self.colored = False  # whether the last part was
@@ -70,21 +72,15 @@ class Form:
                 if x1 - x0 > 14 * self.mm and not dice.chance(blank):
                     box = Box(round(x0 + self.mm), y, round(x1 - self.mm), y + tall)
                     self.colored = False
-                    dice.choices(list(parts), weights)[0](box)
-                    if dice.chance(0.08 if self.colored else 0.25):
+                    dice.choices(list(parts), weights)[0](self, box)
+                    if dice.chance(0.03 if self.colored else 0.12):
                         self.wear(box)
             y += tall + round(self.mm * dice.uniform(0, 5))
-
-    def age(self) -> None:
-        if self.dice.chance(0.1):
-            self.wear(self.at(0, 0, 1, 1))
-        for _ in range(self.dice.choice([0, 0, 0, 1, 2])):
-            self.blemish()
 
     def caption(self, x: float, y: float, letters: int, size: float, anchor: str = "la") -> float:
         """Print a few words, and return where they end."""
         text, font = self.face.words(self.dice, letters, self.dice.chance(0.3)), self.face.font(size)
-        self.draw.text((x, y), text, self.body, font, anchor)
+        self.draw.text((x, y), text, self.body, font, anchor, stroke_width=self.bold * size)
         return x + font.getlength(text)
 
     def underline(self, x0: float, x1: float, y: float, dotted: bool) -> None:
@@ -109,18 +105,36 @@ class Form:
             self.caption(x, top + gap + size * (0.2 + 1.2 * row), dice.randint(8, 22), size, anchor)
         self.leave("signature", left, top, left + width, top + gap)
 
+    def signers(self, box: Box) -> None:
+        """Print rows of a title, a gap and a name, so close that the signatures may touch."""
+        dice, mm = self.dice, self.mm
+        size, pitch, ruled = mm * dice.uniform(2.8, 4.4), mm * dice.uniform(7, 16), dice.chance(0.4)
+        left = box.x0 + box.width * dice.uniform(0.3, 0.55)
+        right, style = left + mm * dice.uniform(30, 55), dice.random()
+        for row in range(dice.choice([1, 2, 2, 3, 3, 4])):
+            y = box.y0 + row * pitch
+            if style < 0.75:
+                self.caption(box.x0, y, dice.randint(8, 24), size)
+                self.caption(right + mm, y, dice.randint(8, 16), size)
+            if ruled:
+                self.underline(left, right, y + size, False)
+                self.caption(left + 8 * mm, y + size, 9, size * 0.7)
+            self.leave("countersignature" if row else "signature", left, y - 5 * mm, right, y + 6 * mm)
+            if style > 0.6 and dice.chance(0.6):  # the date
+                self.leave("figures", left - 40 * mm, y - size, left - 8 * mm, y + size)
+
     def write(
         self, x: float, y: float, room: float, size: float, color: Color, face: Face, **how: bool
     ) -> None:
         text = face.words(self.dice, max(round(room / size * 1.8), 2), **how)
-        self.draw.text((x, y), text, color, face.font(size))
+        self.draw.text((x, y), text, color, face.font(size), stroke_width=self.bold * size)
 
     def rule(self, x0: float, y0: float, x1: float, y1: float, color: Color, width_mm: float = 0.25) -> None:
         self.draw.line((x0, y0, x1, y1), color, max(round(self.mm * width_mm), 1))
 
     def paragraph(self, box: Box) -> None:
         dice = self.dice
-        size, color, ragged = self.mm * dice.uniform(2.3, 5), self.color(0.15), dice.choice([0, 0, 0.6])
+        size, color, ragged = self.mm * dice.uniform(2.3, 5), self.color(0.1), dice.choice([0, 0, 0.6])
         face = (
             self.face if dice.chance(0.6) else Face.pick(dice, "calligraphy" if dice.chance(0.05) else None)
         )
@@ -215,56 +229,10 @@ class Form:
         if dice.chance(0.3):
             self.rule(box.x0, box.y1, box.x1, box.y1, color, dice.scale(0.2, 1.4))
 
-    def banner(self, box: Box) -> None:
-        """Print a bold title in a frame, or left out of a band of color."""
-        dice, face, color = self.dice, Face.pick(self.dice), self.color(0.7)
-        tall = min(self.mm * dice.uniform(5, 16), box.height)
-        wide = min(tall * dice.uniform(2.5, 12), box.width)
-        x, y, solid = (box.x0 + box.x1) / 2, box.y0 + tall / 2, dice.chance(0.55)
-        edges = (x - wide / 2, box.y0, x + wide / 2, box.y0 + tall)
-        if dice.chance(0.8):
-            corner, width = tall * dice.choice([0, 0.15, 0.45]), dice.randint(1, 3)
-            self.draw.rounded_rectangle(edges, corner, color if solid else None, color, width)
-        title = face.set(
-            face.words(dice, round(wide / tall * 1.7) + 1, dice.chance(0.7)), 48, dice.uniform(0, 2.5)
-        )
-        title = stretched(title, wide * 0.88, tall * 0.7)
-        if dice.chance(0.3):  # a drop shadow
-            put(self.image, title, x + self.mm / 3, y + self.mm / 3, self.black)
-        put(self.image, title, x, y, (255, 255, 255) if solid else color)
-
-    def illustration(self, box: Box) -> None:
-        """Print a product or a scene, as a heap of drawings in one ink or several."""
-        dice, side, color = self.dice, min(box.width, box.height), self.color(0.7)
-        for _ in range(dice.randint(2, 6)):
-            x, y = np.add(box[:2], side * (0.5 + dice.normals(2) * 0.12))
-            ink = dice.choice([color, color, color, (255, 255, 255), self.color(0.6)])
-            put(self.image, picture(dice, side * dice.uniform(0.4, 0.9)), x, y, ink)
-
-    def logo(self, box: Box) -> None:
-        dice = self.dice
-        size = min(self.mm * dice.uniform(10, 36), box.height, box.width)
-        x, y = box.x0 + dice.uniform(size / 2, box.width - size / 2), box.y0 + size / 2
-        logo = any_logo(dice, self.color)
-        logo = stretched(logo, size * logo.width / logo.height, size)
-        if dice.chance(0.3):  # halftone printing softens it
-            logo = logo.filter(ImageFilter.GaussianBlur(self.mm * dice.uniform(0.05, 0.14)))
-        self.image.paste(logo, (round(x - logo.width / 2), box.y0), logo)
-        if dice.chance(0.7):
-            left, top = (
-                (x + logo.width * 0.6, y - size * 0.3)
-                if dice.chance(0.5)
-                else (x - size * 0.7, y + size * 0.52)
-            )
-            tall, face = max(size * dice.uniform(0.12, 0.4), 2 * self.mm), Face.pick(dice)
-            self.write(
-                left, top, tall * dice.uniform(3, 9), tall, self.color(0.6), face, capitals=dice.chance(0.5)
-            )
-
     def address(self, box: Box) -> None:
         """Print a letterhead's few short lines, which only their evenness tells from a text stamp."""
         dice = self.dice
-        size, color, face = self.mm * dice.uniform(2, 4.5), self.color(0.7), Face.pick(dice)
+        size, color, face = self.mm * dice.uniform(2, 4.5), self.color(0.45), Face.pick(dice)
         anchor, x = dice.choice([("la", box.x0), ("ma", (box.x0 + box.x1) / 2)])
         for y in np.arange(box.y0, box.y1 - size, size * dice.uniform(1.1, 1.5))[: dice.randint(2, 8)]:
             text = (
@@ -286,120 +254,3 @@ class Form:
         left = left + dice.clouds(shape, max(self.mm * dice.uniform(0.15, 0.5), 1)) * dice.uniform(0, 0.25)
         self.image.paste("white", box)
         self.image.paste(part, box, Image.fromarray((left.clip(0.05, 1) * 255).astype(np.uint8)))
-
-    def code(self, box: Box) -> None:
-        """Print a QR code or a bar code."""
-        side, cells = round(min(self.mm * self.dice.uniform(12, 28), box.height)), self.dice.randint(21, 45)
-        if self.dice.chance(0.5):
-            modules = self.dice.normals(cells, cells) > 0
-            eye = np.abs(np.mgrid[-3:4, -3:4]).max(axis=0) != 2
-            modules[:7, :7] = modules[:7, -7:] = modules[-7:, :7] = eye
-            size = (side, side)
-        else:
-            modules, size = self.dice.normals(1, 2 * cells) > 0, (2 * side, side // 2)
-        code = Image.fromarray(modules).convert("L").resize(size, Image.Resampling.BOX)
-        self.image.paste(self.color(0.1), box[:2], code.rotate(self.dice.choice([0, 0, 90]), expand=True))
-
-    def photo(self, box: Box) -> None:
-        dice = self.dice
-        shape = (box.height, min(box.width, round(box.height * dice.uniform(0.7, 1.6))))
-        photo = photograph(dice, shape)
-        put(photo, picture(dice, min(shape) * 0.8), shape[1] / 2, shape[0] / 2, self.any_color())
-        self.image.paste(photo, box[:2])
-
-    def ornament(self, box: Box) -> None:
-        """Print a certificate's border, a chart or a technical drawing."""
-        dice, color = self.dice, self.color(0.6)
-        if dice.chance(0.6):
-            motif, across = picture(dice, self.mm * dice.uniform(3, 9)), dice.chance(0.5)
-            if dice.chance(0.5):
-                x, y, half = box.x0, box.y0, max(motif.size) / 2
-                self.rule(
-                    *((0, y, self.image.width, y) if across else (x, 0, x, self.image.height)),
-                    color,
-                    2 * half / self.mm,
-                )
-                color = (235, 235, 235)
-            for step in range(0, max(self.image.size), max(max(motif.size) - 1, 2)):
-                put(self.image, motif, *((step, box.y0) if across else (box.x0, step)), color)
-            return
-        for _ in range(dice.randint(2, 6)):
-            x, y, radius = (
-                dice.uniform(box.x0, box.x1),
-                dice.uniform(box.y0, box.y1),
-                self.mm * dice.uniform(2, 12),
-            )
-            self.rule(box.x0, y, x, y, color)
-            self.rule(x, box.y0, x, box.y1, color)
-            self.draw.circle((x, y), radius, None, color, round(self.mm / 4 + 0.3))
-
-    def security_pattern(self) -> None:
-        dice, (width, height), style = self.dice, self.image.size, self.dice.random()
-        color = hsv(dice.uniform(0, 360), dice.uniform(0.05, 0.35), dice.uniform(0.72, 0.98))
-        curves = []
-        if dice.chance(0.3):
-            tints = 245 + dice.normals(2, 3, 3) * 22
-            self.image.paste(Image.fromarray(tints.clip(170, 255).astype(np.uint8)).resize((width, height)))
-        if style < 0.15:
-            size, face = self.mm * dice.uniform(1, 3), Face.pick(dice, "latin")
-            tile = face.set(face.words(dice, 12, True), size)
-            for y in range(0, height, round(size * 1.2) + 1):
-                for x in range(-y % (tile.width + 3) - tile.width, width, tile.width + 3):
-                    self.image.paste(color, (x, y), tile)
-        elif style < 0.4:  # a ribbon of curves that fan out and cross
-            x, ends = np.linspace(-0.1, 1.1, 80), dice.normals(2, 4)
-            lines = dice.randint(12, 50)
-            for share in np.linspace(0, 1, lines):
-                a, b, c, d = ends[0] + share * ends[1] * 0.5
-                y = 0.5 + 0.2 * a + 0.3 * b * np.sin((3 + c) * x + 2 * d)
-                curves.append(np.column_stack([x * width, y * height]))
-        elif style < 0.65:
-            turn, radius = np.linspace(0, 14 * math.pi, 2500), self.mm * dice.uniform(15, 45)
-            reach = radius * (1 + dice.uniform(0.2, 0.8) * np.sin(turn * dice.randint(20, 90) / 7))
-            center = (dice.uniform(0, width), dice.uniform(0, height))
-            curves.append(np.column_stack([np.cos(turn), np.sin(turn)]) * reach[:, None] + center)
-        else:
-            y, x = np.ogrid[:height, :width]
-            wave = np.sin(x / self.mm / dice.uniform(0.8, 6)) * dice.uniform(0.3, 4) + y / self.mm
-            lines = np.clip(np.sin(wave * dice.uniform(2.5, 7)) * 2 - dice.uniform(0, 1), 0, 1)
-            self.image.paste(color, (0, 0), Image.fromarray((lines * 255).astype(np.uint8)))
-        fine = Image.new("L", (2 * width, 2 * height))
-        for curve in curves:
-            ImageDraw.Draw(fine).line((2 * curve).ravel().tolist(), 255, 1 + int(self.mm / 4))
-        self.image.paste(
-            hsv(dice.uniform(0, 360), dice.uniform(0.1, 0.5), dice.uniform(0.5, 0.9)), (0, 0), fine.reduce(2)
-        )
-
-    def watermark(self) -> None:
-        dice, size = self.dice, self.mm * self.dice.uniform(30, 90)
-        words = self.face.set(self.face.words(dice, dice.randint(6, 18), dice.chance(0.5)), size / 5, 1)
-        figure = dice.choice([picture(dice, size), words.rotate(dice.uniform(20, 50), expand=True)])
-        color = hsv(dice.uniform(0, 360), dice.uniform(0, 0.45), dice.uniform(0.6, 0.95))
-        put(self.image, figure, dice.uniform(0, self.image.width), dice.uniform(0, self.image.height), color)
-
-    def blemish(self) -> None:
-        """Add a punched hole, a staple, a fold, dust, or a field that is blotted or blurred out."""
-        dice, mm = self.dice, self.mm
-        x, y, style = dice.uniform(0, self.image.width), dice.uniform(0, self.image.height), dice.random()
-        gray = (dice.randint(0, 200),) * 3
-        if style < 0.2:
-            self.draw.circle((x, y), mm * dice.uniform(1.5, 3), dice.choice([gray, None]), gray)
-        elif style < 0.35:
-            self.rule(x, y, x + mm * dice.uniform(-8, 8), y + mm * dice.uniform(-8, 8), gray, 0.5)
-        elif style < 0.55:
-            self.rule(0, y, self.image.width, y + mm * dice.gauss(0, 3), (dice.randint(150, 230),) * 3)
-        elif style < 0.7:
-            for _ in range(dice.randint(3, 60)):
-                self.draw.circle(
-                    (dice.gauss(x, 20 * mm), dice.gauss(y, 20 * mm)), mm * dice.scale(0.05, 0.4), gray
-                )
-        elif style < 0.9:
-            self.draw.rectangle((x, y, x + mm * dice.uniform(20, 150), y + mm * dice.uniform(5, 25)), gray)
-        else:
-            field = (
-                round(x),
-                round(y),
-                round(x + mm * dice.uniform(15, 60)),
-                round(y + mm * dice.uniform(4, 12)),
-            )
-            self.image.paste(self.image.crop(field).filter(ImageFilter.GaussianBlur(mm)), field)

@@ -4,19 +4,24 @@ A signature is told from other handwriting mostly by its place, so the places mu
 """
 
 import math
-from functools import partial
 
 import numpy as np
 
-from sealseg.types import Box
-from training.generator import figures
-from training.generator.chance import Dice, hsv
+from training.generator import artwork, figures, paper
+from training.generator.chance import Dice
 from training.generator.forms import Form, Part
 from training.generator.lettering import Face
 
+PARTS: dict[Part, float] = {
+    Form.paragraph: 32, Form.table: 16, Form.fields: 18, Form.heading: 22, Form.address: 8,
+    artwork.logo: 38, artwork.banner: 10, artwork.masthead: 8, artwork.panel: 5, artwork.illustration: 4,
+    artwork.code: 4, artwork.photo: 3, artwork.ornament: 4, artwork.margin_note: 2,
+    figures.diagram: 3, figures.formulas: 3,
+}  # fmt: skip
+
 
 def any_page(dice: Dice, pixels: int) -> Form:
-    layout = dice.weighted({cheque: 18, order_form: 26, letter: 22, medley: 20, article: 14})
+    layout = dice.weighted({cheque: 13, order_form: 23, letter: 23, certificate: 13, medley: 14, article: 14})
     aspect = dice.uniform(0.64, 0.82) if dice.chance(0.85) else dice.uniform(1.1, 1.8)
     width_mm = dice.uniform(170, 240) * max(aspect, 1) ** 0.6
     if layout is cheque:
@@ -26,47 +31,45 @@ def any_page(dice: Dice, pixels: int) -> Form:
     width = round(math.sqrt(pixels * aspect))
     form = Form(dice, (width, pixels // width), width / width_mm)
     layout(form)
-    form.age()
+    paper.age(form)
     return form
 
 
 def cutting(dice: Dice, side: int, mm: float) -> Form:
     """Return a square of crowded print, as it might lie under a mark."""
     form = Form(dice, (side, side), mm)
-    _ground(form, 0.3)
+    paper.ground(form, 0.3)
     if dice.chance(0.25):
         form.body = form.accent
-    form.fill(_parts(form) | {form.paragraph: 90, form.table: 50, form.heading: 40}, 0)
-    form.age()
+    form.fill(PARTS | {Form.paragraph: 90, Form.table: 50, Form.heading: 40}, 0)
+    paper.age(form)
     return form
 
 
 def medley(form: Form) -> None:
-    _ground(form, 0.2)
-    form.fill(_parts(form) | {form.sign_off: 22}, form.dice.uniform(0, 0.4))
+    paper.ground(form, 0.2)
+    form.fill(PARTS | {Form.sign_off: 22}, form.dice.uniform(0, 0.4))
 
 
 def article(form: Form) -> None:
     """Print a slide, a paper or a magazine's page."""
-    drawings = {
-        partial(part, form): 30 for part in (figures.chart, figures.diagram, figures.formulas, figures.sketch)
-    }
     form.filled_in = 0
     parts = {
-        form.paragraph: 45,
-        form.heading: 14,
-        form.photo: 16,
-        form.table: 8,
-        form.logo: 8,
-        form.illustration: 16,
-        form.banner: 8,
-    }
-    form.fill(drawings | parts, form.dice.uniform(0, 0.3))
+        Form.paragraph: 45, Form.heading: 14, Form.table: 8, artwork.photo: 35, artwork.logo: 10,
+        artwork.illustration: 16, artwork.banner: 8, artwork.margin_note: 3,
+        figures.chart: 45, figures.diagram: 25, figures.formulas: 20, figures.sketch: 20,
+        figures.geometry: 20,
+    }  # fmt: skip
+    form.fill(parts, form.dice.uniform(0, 0.3))
+    if form.dice.chance(0.2):  # a cover
+        artwork.photo(
+            form, form.at(0, top := form.dice.uniform(0, 0.5), 1, top + form.dice.uniform(0.3, 0.5))
+        )
 
 
 def letter(form: Form) -> None:
     dice = form.dice
-    _ground(form, 0.08)
+    paper.ground(form, 0.08)
     margin, y = dice.uniform(0.06, 0.16), _letterhead(form)
     if dice.chance(0.3):
         form.fields(form.at(margin, y, dice.uniform(0.35, 0.9), y + 0.03))
@@ -76,6 +79,16 @@ def letter(form: Form) -> None:
         bottom = min(y + dice.uniform(0.05, 0.25), end + 0.02)
         (form.paragraph if dice.chance(0.85) else form.table)(form.at(margin, y, 1 - margin, bottom))
         y = bottom + 0.01
+    if dice.chance(0.3):
+        page = dice.choice(["- {} -", "{}", "({})", "Page {}"]).format(dice.randint(2, 40))
+        form.draw.text(
+            form.at(0.48, dice.choice([0.02, 0.96]), 1, 1)[:2], page, form.body, form.face.font(4 * form.mm)
+        )
+    if dice.chance(0.06):
+        artwork.margin_note(form, form.at(dice.choice([0.04, 0.96]), 0, 1, dice.uniform(0.2, 0.8)))
+    if dice.chance(0.3):
+        form.signers(form.at(margin, y + 0.02, 1 - margin, y + 0.2))
+        return
     for _ in range(dice.choice([1, 1, 1, 1, 2, 3])):
         left, right = (margin, 0.48), (0.52, 1 - margin)
         for x0, x1 in dice.choice([[left], [right], [right], [left, right]]):
@@ -87,10 +100,32 @@ def letter(form: Form) -> None:
         (form.paragraph if dice.chance(0.5) else form.address)(form.at(margin, 0.9, 1 - margin, 0.97))
 
 
+def certificate(form: Form) -> None:
+    """Print an official paper: close text in ruled cells, some of which are signed and sealed."""
+    dice = form.dice
+    paper.ground(form, 0.3)
+    margin, y, ruled = dice.uniform(0.04, 0.1), _letterhead(form), dice.chance(0.6)
+    signed = dice.uniform(0.55, 0.8)
+    while y < 0.88:
+        bottom, split = min(y + dice.uniform(0.07, 0.16), 0.97), dice.uniform(0.42, 0.58)
+        for x0, x1 in (
+            [(margin, split), (split, 1 - margin)] if ruled or y > signed else [(margin, 1 - margin)]
+        ):
+            if ruled:
+                form.draw.rectangle(form.at(x0, y, x1, bottom), None, form.body)
+            if y > signed and dice.chance(0.75):
+                form.paragraph(form.at(x0 + 0.01, y, x1 - 0.02, y + 0.03))
+                form.sign_off(form.at(x0 + 0.02, y + 0.03, x1 - 0.02, max(bottom, y + 0.08)))
+            else:
+                part = dice.weighted({Form.paragraph: 12, Form.fields: 3, artwork.logo: 1})
+                part(form, form.at(x0 + 0.01, y, x1 - 0.02, bottom))
+        y = bottom
+
+
 def order_form(form: Form) -> None:
     """Print a dealer's form, to be filled in by hand."""
     dice = form.dice
-    _ground(form, 0.08)
+    paper.ground(form, 0.08)
     form.body, form.filled_in = form.accent if dice.chance(0.35) else form.black, 0.85
     margin, y, foot = dice.uniform(0.03, 0.09), _letterhead(form), dice.uniform(0.74, 0.89)
     split, below = dice.uniform(0.55, 0.72), y + dice.uniform(0.07, 0.16)
@@ -103,9 +138,10 @@ def order_form(form: Form) -> None:
     form.fields(form.at(margin, end - 0.03, 1 - margin, end))
     form.paragraph(form.at(margin, end, dice.choice([0.6, 1 - margin]), foot + dice.choice([0, 0.03])))
     form.sign_off(form.at(0.62, foot, 1 - margin, foot + 0.09))
-    dice.choice([form.sign_off, form.address, form.paragraph])(form.at(margin, foot + 0.02, 0.45, foot + 0.1))
+    beside = dice.choice([Form.sign_off, Form.sign_off, Form.address, Form.paragraph, artwork.panel])
+    beside(form, form.at(margin, foot + 0.02, 0.45, foot + 0.1))
     if dice.chance(0.25):
-        form.banner(form.at(margin, foot - 0.03, 0.6, foot))
+        artwork.banner(form, form.at(margin, foot - 0.03, 0.6, foot))
     if dice.chance(0.6):
         frame = form.at(margin, 0.02, 1 - margin, min(foot + 0.11, 0.985))
         form.draw.rounded_rectangle(frame, dice.choice([0, 12]), None, form.body, dice.randint(1, 3))
@@ -113,9 +149,9 @@ def order_form(form: Form) -> None:
 
 def cheque(form: Form) -> None:
     dice, mm, (width, height) = form.dice, form.mm, form.image.size
-    _ground(form, 0.75)
+    paper.ground(form, 0.75)
     form.face, size = Face.pick(dice, "latin" if dice.chance(0.85) else None), mm * dice.uniform(2.2, 3.4)
-    form.logo(form.at(0.03, 0.02, dice.uniform(0.11, 0.2), dice.uniform(0.12, 0.18)))
+    artwork.logo(form, form.at(0.03, 0.02, dice.uniform(0.11, 0.2), dice.uniform(0.12, 0.18)))
     form.address(form.at(dice.uniform(0.2, 0.4), 0.02, 0.65, 0.16))
     date = form.at(x := dice.uniform(0.68, 0.79), y := dice.uniform(0.03, 0.1), x + 0.19, y + 0.065)
     form.caption(date.x0 - mm, date.y0, 4, size, "ra")
@@ -139,7 +175,9 @@ def cheque(form: Form) -> None:
     form.draw.rectangle(account, None, form.body)
     digits = Face.pick(dice, "latin").font(mm * dice.uniform(3, 5))
     form.draw.text((account.x0 + 12 * mm, account.y0 + mm), str(dice.getrandbits(44)), form.black, digits)
-    dice.choice([form.address, form.fields, form.code, form.logo])(form.at(0.04, 0.66, 0.42, 0.82))
+    dice.choice([Form.address, Form.fields, artwork.code, artwork.logo])(
+        form, form.at(0.04, 0.66, 0.42, 0.82)
+    )
     form.sign_off(form.at(dice.uniform(0.62, 0.76), top := dice.uniform(0.53, 0.62), 0.97, top + 0.22))
     if dice.chance(0.12):
         form.sign_off(form.at(0.44, top, 0.64, top + 0.22))
@@ -154,32 +192,15 @@ def _letterhead(form: Form) -> float:
     dice = form.dice
     bottom = dice.uniform(0.1, 0.2)
     for x0, x1 in dice.sample([(0.04, 0.22), (0.78, 0.96)], dice.randint(0, 2)):
-        dice.weighted({form.logo: 6, form.address: 2, form.illustration: 2})(
-            form.at(x0, 0.025, x1, bottom - 0.02)
-        )
-    if dice.chance(0.8):
-        dice.choice([form.heading, form.banner])(form.at(0.22, 0.03, 0.78, bottom * 0.6))
-    if dice.chance(0.7):
-        form.address(form.at(0.25, bottom * 0.6, 0.75, bottom))
+        corner = dice.weighted({artwork.logo: 8, Form.address: 2, artwork.illustration: 2})
+        corner(form, form.at(x0, 0.025, x1, bottom - 0.02))
+    if dice.chance(0.5):
+        artwork.masthead(form, form.at(dice.uniform(0.2, 0.35), 0.025, dice.uniform(0.7, 0.82), bottom))
+    else:
+        title = dice.choice([Form.heading, artwork.banner, artwork.logo])
+        title(form, form.at(0.3 if title is artwork.logo else 0.22, 0.02, 0.75, bottom * 0.65))
+        if dice.chance(0.7):
+            form.address(form.at(0.25, bottom * 0.65, 0.75, bottom))
     if dice.chance(0.35):
-        form.banner(form.at(0.2, bottom, 0.8, bottom := bottom + 0.03))
+        artwork.banner(form, form.at(0.2, bottom, 0.8, bottom := bottom + 0.03))
     return bottom + 0.01
-
-
-def _ground(form: Form, patterned: float) -> None:
-    dice = form.dice
-    if dice.chance(patterned):
-        if dice.chance(0.4):
-            tint = hsv(dice.uniform(0, 360), dice.uniform(0.03, 0.25), dice.uniform(0.88, 1))
-            form.draw.rectangle(Box(0, 0, *form.image.size), tint)
-        form.security_pattern()
-    if dice.chance(0.1):
-        form.watermark()
-
-
-def _parts(form: Form) -> dict[Part, float]:
-    return {
-        form.paragraph: 32, form.table: 16, form.fields: 18, form.heading: 22, form.logo: 34,
-        form.address: 16, form.banner: 10, form.illustration: 4, form.code: 4, form.photo: 3,
-        form.ornament: 4, partial(figures.diagram, form): 3, partial(figures.formulas, form): 3,
-    }  # fmt: skip

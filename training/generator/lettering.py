@@ -42,7 +42,7 @@ LETTERS = {
     "chinese": "".join(
         bytes([row, cell]).decode("gb2312") for row in range(176, 215) for cell in range(161, 255)
     ),
-    "devanagari": "".join(map(chr, range(0x915, 0x939))),
+    "devanagari": "".join(map(chr, [*range(0x915, 0x939), *[0x93E, 0x93F, 0x940, 0x941, 0x947, 0x94B] * 3])),
     "arabic": "".join(map(chr, range(0x628, 0x63A))),
     "pictures": "".join(
         map(chr, [*range(0x1F330, 0x1F393), *range(0x1F400, 0x1F43E), *range(0x1F600, 0x1F640)])

@@ -9,7 +9,8 @@ from scipy import ndimage
 from sealseg.types import Color
 from training.generator.chance import Dice
 from training.generator.dies import arc, emblem, star, text_block
-from training.generator.lettering import Face, picture, put, stretched
+from training.generator.lettering import Face, english, picture, put, stretched
+from training.generator.photos import photograph
 
 SIZE = 200
 MIDDLE = SIZE / 2
@@ -20,7 +21,9 @@ Palette = Callable[[float], Color]  # gives a color, or with the remaining chanc
 def any_logo(dice: Dice, palette: Palette) -> Image.Image:
     """Return an RGBA logo."""
     canvas = Image.new("RGBA", (SIZE, SIZE), (*WHITE, 0))
-    style = dice.choices([badge, crest, swooshes, monogram, mascot, outline], (16, 34, 13, 10, 19, 8))[0]
+    style = dice.weighted(
+        {badge: 13, crest: 32, label: 15, wordmark: 7, swooshes: 10, monogram: 7, mascot: 12, outline: 5}
+    )
     style(dice, canvas, palette)
     return canvas if dice.chance(0.8) else stretched(canvas, SIZE * dice.uniform(0.8, 1.6), SIZE)
 
@@ -123,10 +126,32 @@ def outline(dice: Dice, canvas: Image.Image, palette: Palette) -> None:
         put(canvas, picture(dice, 130, "icons"), MIDDLE, MIDDLE, palette(0.8))
 
 
-def photograph(dice: Dice, shape: tuple[int, int]) -> Image.Image:
-    light = sum(dice.clouds(shape, size) * size**0.5 for size in (3, 12, 40)) * 6 + dice.uniform(70, 190)
-    tint = np.dstack([dice.clouds(shape, 35) for _ in range(3)]) * dice.uniform(0, 45)
-    return Image.fromarray(np.clip(light[..., None] + tint, 0, 255).astype(np.uint8))
+def label(dice: Dice, canvas: Image.Image, palette: Palette) -> None:
+    """A brand in one ink: a picture or a name over a motto, in a frame or an oval."""
+    lines, face = Image.new("L", canvas.size), Face.pick(dice, "latin")
+    draw, top, width = ImageDraw.Draw(lines), dice.choice([0, 0, 25, 45]), dice.randint(3, 14)
+    edges = (0, top, SIZE - 1, SIZE - 1 - top)
+    if dice.chance(0.3):
+        draw.ellipse(edges, None, 255, width)
+    elif dice.chance(0.75):
+        draw.rounded_rectangle(edges, dice.choice([0, 12, 30]), None, 255, width)
+    room, motto = SIZE - 2 * top - 2 * width, dice.chance(0.7)
+    figure = emblem(dice, room * 0.62) if dice.chance(0.65) else _initials(dice, 140, room * 0.45)
+    put(lines, figure, MIDDLE, MIDDLE - room * 0.13 * motto)
+    if motto:
+        words = face.set(face.words(dice, dice.randint(5, 12), True), 40, dice.uniform(0.5, 2.5))
+        put(lines, stretched(words, 150, room * 0.16), MIDDLE, MIDDLE + room * 0.32)
+    put(canvas, lines, MIDDLE, MIDDLE, palette(0.6))
+
+
+def wordmark(dice: Dice, canvas: Image.Image, palette: Palette) -> None:
+    """A name in script or heavy letters, over one to three lines."""
+    face, color = Face.pick(dice, dice.choice(["calligraphy", "latin"])), palette(0.5)
+    rows = dice.randint(1, 3)
+    for row in range(rows):
+        word = face.set(english(dice).title() + english(dice), 70, dice.uniform(0, 2.5))
+        word = stretched(word, SIZE * dice.uniform(0.6, 1), dice.uniform(40, 64))
+        put(canvas, word, MIDDLE, MIDDLE + (row - (rows - 1) / 2) * 60, color)
 
 
 def _initials(dice: Dice, width: float, height: float) -> Image.Image:

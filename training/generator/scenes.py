@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -66,41 +66,44 @@ class Scene:
         for use, box in blanks:
             if use == "signature":
                 self.sign_off(box)
+            elif use == "countersignature":
+                self.sign(box, *_middle(box), 0.85, 0.3)
+            elif use == "figures" and box.width > 25 * self.mm and dice.chance(0.05):  # a date or a number
+                self.stamp(*_middle(box), self.die(lambda die: die.shape == "line"))
             elif use == "squiggle" and filled:
                 writing = max(
                     dice.choices(self.stock.writing[use], k=4), key=lambda each: each.height / each.width
                 )
                 zoom = min(box.height / writing.height / self._pen_zoom, 2)
-                self.write("handwriting", writing, zoom, (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2, 0)
+                self.write("handwriting", writing, zoom, *_middle(box), 0)
             elif dice.chance(filled):
                 self.enter(use, box)
         for _ in range(dice.choice([0, 0, 1, 1, 2])):
             self.stamp(*self.anywhere())
         if dice.chance(0.25):
             self.note()
-        if dice.chance(0.02):  # a signature with nothing printed near it
+        if dice.chance(0.06):  # a signature or initials at the foot, with nothing printed near
+            (x, y), writing = self.anywhere(), self.writing("signature")
+            zoom = dice.choice([1, min(dice.uniform(6, 14) * pens.MM / max(writing.size), 1)])
+            self.write("signature", writing, zoom, x, 0.3 * y + 0.68 * self.size[1], dice.gauss(8, 14))
+        if dice.chance(0.09):  # a small electronic seal, as a registry adds
             x, y = self.anywhere()
-            self.write(
-                "signature", self.writing("signature"), 1, x, (y + self.size[1]) * 0.48, dice.gauss(8, 14)
-            )
+            die = replace(self.die(lambda die: die.shape == "round"), width_mm=dice.uniform(9, 22))
+            self.stamp(x, dice.choice([y, dice.uniform(8, 25) * self.mm]), die, electronic=1)
         if dice.chance(0.07):  # a row of small name seals, as those who approve a paper leave
             (x, y), pitch = self.anywhere(), dice.uniform(14, 22) * self.mm
             for step in range(dice.randint(2, 4)):
-                self.stamp(
-                    x + step * pitch,
-                    y,
-                    min(dice.choices(self.stock.dies, k=40), key=lambda die: die.width_mm),
-                )
+                self.stamp(x + step * pitch, y, self.die(lambda die: die.width_mm < 14))
         if dice.chance(0.12):  # a slice of a seal that was stamped across the edges of several sheets
-            die = max(
-                dice.choices(self.stock.dies, k=8), key=lambda die: (die.shape == "round", die.width_mm)
-            )
-            self.stamp(
-                self.size[0] + die.width_mm * self.mm * dice.uniform(-0.1, 0.35), self.anywhere()[1], die
-            )
+            die = self.die(lambda die: die.shape == "round" and die.width_mm > 30)
+            beyond = die.width_mm * self.mm * dice.uniform(-0.1, 0.38)
+            self.stamp(self.size[0] + beyond if dice.chance(0.75) else -beyond, self.anywhere()[1], die)
 
     def anywhere(self) -> tuple[float, float]:
         return self.dice.uniform(0.07, 0.93) * self.size[0], self.dice.uniform(0.05, 0.95) * self.size[1]
+
+    def die(self, suits: Callable[[Die], bool]) -> Die:
+        return max(self.dice.choices(self.stock.dies, k=60), key=suits)
 
     def writing(self, style: str) -> Image.Image:
         return self.dice.choice(self.stock.writing[style])
@@ -133,24 +136,33 @@ class Scene:
 
     def sign_off(self, box: Box) -> None:
         dice, mm = self.dice, self.mm
-        x, y = (box.x0 + box.x1) / 2 + dice.gauss(0, 4 * mm), (box.y0 + box.y1) / 2 + dice.gauss(0, 2 * mm)
+        x, y = _middle(box) + dice.normals(2) * (4 * mm, 2 * mm)
         stamped = dice.chance(0.62 if self.size[0] < 1.9 * self.size[1] else 0.15)  # cheques seldom are
         if stamped:
             shift = dice.choice([3, 3, 16, 20]) * mm
-            seal = self.stamp(x + dice.gauss(0, shift), y + dice.gauss(0, 3 * mm))
-            if seal and dice.chance(0.36):  # a name, a date or a second seal beside it
+            die = self.die(lambda die: die.shape == "round") if dice.chance(0.25) else None
+            seal = self.stamp(x + dice.gauss(0, shift), y + dice.gauss(2 * mm, 5 * mm), die)
+            if seal and dice.chance(0.15):  # a second seal beside it
                 turn = dice.uniform(0, 2 * math.pi)
                 reach = dice.uniform(0.55, 1.2) * np.array([seal.width, seal.height * 0.8])
-                die = min(
-                    dice.choices(self.stock.dies, k=dice.choice([1, 6])), key=lambda die: die.face.height
+                self.stamp(x + math.cos(turn) * reach[0], y + math.sin(turn) * reach[1])
+            elif seal and dice.chance(0.45 if die else 0.15):  # the signer's name, or the date
+                die = self.die(lambda die: die.shape in BARE and die.face.width > 3.5 * die.face.height)
+                self.stamp(
+                    x + dice.gauss(0, 20 * mm), y + dice.choice([1, 1, 1, -1]) * dice.uniform(9, 24) * mm, die
                 )
-                self.stamp(x + math.cos(turn) * reach[0], y + math.sin(turn) * reach[1], die)
-        if dice.chance(0.8 if stamped else 0.7):
-            writing = self.writing("signature" if dice.chance(0.82) else "name")
-            room = box.width * dice.uniform(0.55, 1.3) / writing.width / self._pen_zoom
-            zoom = min(dice.uniform(0.7, 1.5), max(room * dice.choice([1, 1.6]), 0.5))
-            alike = stamped and dice.chance(0.33)
-            self.write("signature", writing, zoom, x, y, dice.gauss(7, 11), self.pad if alike else None)
+        self.sign(box, x, y, 0.75 if stamped else 0.7, 0.4 * stamped)
+
+    def sign(self, box: Box, x: float, y: float, chance: float, alike: float) -> None:
+        """Perhaps sign a blank, and with the chance `alike` in the color of the seals."""
+        dice = self.dice
+        if dice.chance(chance):
+            writing = self.writing("signature" if dice.chance(0.85) else "name")
+            room = box.width * dice.uniform(0.45, 1.3) / writing.width / self._pen_zoom
+            zoom = min(dice.uniform(0.7, 1.6), max(room * dice.choice([1, 1.6]), 0.45))
+            self.write(
+                "signature", writing, zoom, x, y, dice.gauss(7, 11), self.pad if dice.chance(alike) else None
+            )
 
     def write(
         self,
@@ -166,11 +178,11 @@ class Scene:
         color = color or (self.pen if dice.chance(0.8) else ink_color(dice, PEN_INKS))
 
         def draw() -> Layer:
-            return Layer(kind, stroke(dice, writing, zoom, angle) * dice.uniform(0.45, 1.5), color, (x, y))
+            return Layer(kind, stroke(dice, writing, zoom, angle) * dice.scale(0.36, 1.6), color, (x, y))
 
         self._plan(kind, writing, zoom, angle, x, y, draw)
 
-    def stamp(self, x: float, y: float, die: Die | None = None) -> Box | None:
+    def stamp(self, x: float, y: float, die: Die | None = None, electronic: float = 0.18) -> Box | None:
         """Plan a seal, and return its box unless other seals leave no room."""
         dice = Dice(self.dice.random())
         die = die or dice.choice(self.stock.dies)
@@ -178,7 +190,8 @@ class Scene:
         color = self.pad if dice.chance(0.7) else ink_color(dice, SEAL_INKS)
         careless = dice.chance({"round": 0.5, "oval": 0.2}.get(die.shape, 0.08))
         angle = dice.uniform(-180, 180) if careless else dice.gauss(self.skew, dice.choice([2, 4, 12]))
-        wear = 0 if dice.chance(0.03 if bare else 0.18) else dice.uniform(0.3 if bare else 0.15, 1.1)
+        wear = 0 if dice.chance(electronic / (6 if bare else 1)) else dice.uniform(0.15, 1.1)
+        angle = angle if wear or dice.chance(0.4) else self.skew
         strength = dice.uniform(0.85, 1.3) if not wear or dice.chance(0.6) else dice.uniform(0.35, 0.9)
         opacity = dice.uniform(0.2, 0.7 if wear else 1) if dice.chance(0.2 if wear else 0.5) else 0
         edge = dice.uniform(0.3, 0.9) if not wear and dice.chance(0.25) else 0
@@ -209,9 +222,14 @@ class Scene:
         box = Box(0, 0, width, height).moved(round(x - width / 2), round(y - height / 2))
         rivals = [plan.box for plan in self.plans if (plan.kind == "seal") == (kind == "seal")]
         if any(
-            (box & rival).area > (0.55 if kind == "seal" else 0.35) * min(box.area, rival.area)
+            (box & rival).area
+            > (0.55 if kind == "seal" else 0.45 if kind == "signature" else 0.3) * min(box.area, rival.area)
             for rival in rivals
         ):
             return None
         self.plans.append(Plan(kind, box, draw))
         return box
+
+
+def _middle(box: Box) -> tuple[float, float]:
+    return (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2
