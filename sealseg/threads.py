@@ -21,11 +21,16 @@ def limited() -> Iterator[None]:
     """Give BLAS and OpenCV one thread meanwhile. Each would start one a core, which spin between calls."""
     with _lock:
         _callers.append((_blas().limit(limits=1), cv2.getNumThreads()))
-        cv2.setNumThreads(1)
+        _set_opencv(1)
     try:
         yield
     finally:
         with _lock:  # the last to leave restores what the first found, in whatever order threads end
             blas, opencv = _callers.pop()
             blas.restore_original_limits()
-            cv2.setNumThreads(opencv)
+            _set_opencv(opencv)
+
+
+def _set_opencv(threads: int) -> None:
+    # At 1, OpenCV waits for its other threads to end, and hangs in a forked process. At 0, it idles them.
+    cv2.setNumThreads(threads if threads > 1 else 0)
