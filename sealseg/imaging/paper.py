@@ -54,9 +54,10 @@ def _sample_cells(rgb: Rgb, count: int) -> Floats:
         ((np.arange(cells * PROBES) + 0.5) * side / (cells * PROBES)).astype(np.intp)
         for cells, side in ((rows, height), (columns, width))
     )
-    probes = rgb[y[:, None], x].reshape(rows, PROBES, columns, PROBES, 3)
-    cells = probes.swapaxes(1, 2).reshape(rows, columns, -1, 3)
-    by_light = np.argsort(cells.sum(axis=3, dtype=np.uint16), axis=2, kind="stable")
+    probes = rgb[y].take(x, axis=1).reshape(rows, PROBES, columns, PROBES, 3)
+    cells = probes.transpose(4, 0, 2, 1, 3).reshape(3, rows * columns, -1)
+    by_light = np.argsort(cells.sum(axis=0, dtype=np.uint16), kind="stable")
     # Ink darkens up to two thirds of a cell, and the very brightest pixels are noise.
-    bright = by_light[..., int(0.7 * PROBES**2) : int(0.9 * PROBES**2), None]
-    return np.asarray(np.take_along_axis(cells, bright, axis=2).mean(axis=2), np.float32)
+    bright = by_light[:, int(0.7 * PROBES**2) : int(0.9 * PROBES**2)] + PROBES**2 * np.c_[: rows * columns]
+    means = cells.reshape(3, -1).take(bright, axis=1).mean(axis=2, dtype=np.float32)
+    return np.ascontiguousarray(means.T).reshape(rows, columns, 3)

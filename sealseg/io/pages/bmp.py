@@ -3,6 +3,7 @@
 import struct
 from typing import BinaryIO
 
+import cv2
 import numpy as np
 
 from sealseg.imaging.pixels import bands
@@ -19,7 +20,7 @@ def read_bmp_pixels(file: BinaryIO, width: int, height: int) -> Rgb:
         rows = np.empty((band.stop - band.start, _stride(width)), np.uint8)
         if file.readinto(rows) < rows.size - _stride(width) + 3 * width:  # type: ignore[attr-defined]
             raise EOFError("the pixels end early")
-        _swap_red_and_blue(rows[:, : 3 * width], rgb[::-1][band].reshape(len(rows), -1))
+        rgb[::-1][band] = cv2.cvtColor(_pixels(rows, width), cv2.COLOR_BGR2RGB)
     return rgb
 
 
@@ -33,7 +34,7 @@ def write_bmp(file: BinaryIO, rgb: Rgb, dpi: Dpi | None) -> None:
     for band in bands(width, height):
         rows = np.empty((band.stop - band.start, _stride(width)), np.uint8)
         rows[:, 3 * width :] = 0
-        _swap_red_and_blue(rgb[::-1][band].reshape(len(rows), -1), rows[:, : 3 * width])
+        _pixels(rows, width)[::-1] = cv2.cvtColor(rgb[::-1][band][::-1], cv2.COLOR_RGB2BGR)
         file.write(rows.data)
 
 
@@ -41,8 +42,6 @@ def _stride(width: int) -> int:
     return (3 * width + 3) // 4 * 4
 
 
-def _swap_red_and_blue(rows: Rgb, into: Rgb) -> None:
-    # Three long loops: reversing the last axis would make numpy run one loop of three for each pixel.
-    into[:] = rows
-    into[:, 0::3] = rows[:, 2::3]
-    into[:, 2::3] = rows[:, 0::3]
+def _pixels(rows: Rgb, width: int) -> Rgb:
+    """Return a view of a file's rows without their padding."""
+    return rows[:, : 3 * width].reshape(len(rows), width, 3)
