@@ -75,14 +75,20 @@ class _Page:
         if self.labels.pixels is None:
             return
         pixels = rotate(self.labels.pixels, -self.turned)
-        unexplained = {ink: (pixels != Ink.UNLABELED) & (pixels & ink > 0) for ink in INKS.values()}
+        unexplained = {ink: (pixels == ink.value) | (pixels == Ink.BOTH.value) for ink in INKS.values()}
+        # A mask of the seals alone calls all else background, and denies no handwriting.
+        deniable = [ink for ink, bits in unexplained.items() if bits.any()] or list(unexplained)
         for proposal in list(self.open):
             box = proposal.box.scaled(1 / self.survey.zoom) & Box.whole(pixels)
-            if self.presence(proposal) < LIKELY and unexplained[proposal.ink][box.slices].any():
-                heard = self._fits(box, unexplained[proposal.ink])
-            else:
-                heard = self.presence(proposal) > PLAIN and bool((pixels[box.slices] != Ink.UNLABELED).any())
-            if heard and (vote := self._vote(proposal, pixels, unexplained[proposal.ink])):
+            own, inside, presence = unexplained[proposal.ink], pixels[box.slices], self.presence(proposal)
+            labeled, vote = inside != Ink.UNLABELED.value, None
+            if presence < LIKELY and own[box.slices].any():
+                vote = self._vote(proposal, pixels, own) if self._fits(box, own) else None
+            elif presence > PLAIN and labeled.all() and not (inside & proposal.ink.value).any():
+                vote = self._denied(proposal) if proposal.ink in deniable else None
+            elif presence > PLAIN and labeled.any():
+                vote = self._vote(proposal, pixels, own)
+            if vote:
                 yield vote
         for ink, bits in unexplained.items():
             for box, members in clusters(bits, round(GAP / self.survey.zoom) + 1) if bits.any() else ():
@@ -108,9 +114,9 @@ class _Page:
         kind: Kind = "seal" if proposal.ink == Ink.SEAL else "signature"
         area, ink, _ = self.detector.strokes(self.survey, kind, proposal.box)
         around, own, presence = pixels[area.slices], unexplained[area.slices], self.presence(proposal)
-        labeled = around != Ink.UNLABELED
+        labeled = around != Ink.UNLABELED.value
         agreeing = np.count_nonzero(own & dilate(ink, 2))  # clicks miss thin strokes
-        others = labeled & (around & proposal.ink == 0)
+        others = labeled & (around & proposal.ink.value == 0)
         against = np.count_nonzero(others & ink)
         # Masks are loose, and strokes cross other marks, so a few labels for it outweigh more against.
         if agreeing >= (1 if presence > 1 - FIRM else QUORUM) and 3 * agreeing >= against:
@@ -119,8 +125,6 @@ class _Page:
             return self._exemplar(proposal.box, answers, proposal)
         if (labeled & ~others).any() or against < (QUORUM if presence > FIRM else 1):
             return None
-        if labeled.all():  # a mask of the seals alone calls all else background, and denies no handwriting
-            return self._denied(proposal) if (pixels & proposal.ink).any() or not pixels.any() else None
         # A stroke along some print also meets the marks that cross it, but only here and there.
         dark = self.rgb[area.slices].min(axis=2) < 0.7 * self.survey.paper.color.min()
         return self._denied(proposal) if 3 * against >= 2 * np.count_nonzero(others & (dark | ink)) else None

@@ -142,7 +142,8 @@ def _as_labels(labels: LabelSource, rgb: Rgb) -> Labels:
     if isinstance(labels, Mapping):
         return read_points(labels, rgb.shape[:2])
     mask = np.asarray(labels)
-    if mask.shape != rgb.shape[:2] or mask.dtype.kind not in "biu" or not np.isin(mask, list(Ink)).all():
+    fits = mask.shape == rgb.shape[:2] and mask.dtype.kind in "biu"
+    if not fits or not np.isin(mask[mask.astype(bool)], list(Ink)).all():
         raise InputError(
             f"The labels are an array of {mask.dtype} with the shape {mask.shape}. Give one of the shape "
             f"{rgb.shape[:2]} that holds 0 background, 1 seal, 2 signature, 3 both or 255 unlabeled."
