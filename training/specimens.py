@@ -40,7 +40,8 @@ def main() -> None:
     forged = card(6, "EXAMPLE GRADING LTD")
     alone = as_one_seal(forged)
     rows = [
-        draw_comparison(*each, SPECIMENS) for each in ((page.rgb, found, seal), (forged, alone, *alone.marks))
+        draw_comparison(*each, sealseg.load_specimens(SPECIMENS))
+        for each in ((page.rgb, found, seal), (forged, alone, *alone.marks))
     ]
     Image.fromarray(np.vstack(rows)).save(IMAGES / "match.jpg", quality=80)
 

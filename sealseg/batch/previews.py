@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from sealseg.pipeline.regions import Requirement, turn
+from sealseg.pipeline.regions import Requirement
 from sealseg.report.concerns import concern_of
 from sealseg.report.lines import Fields, PageReport
 from sealseg.types import Box, Rgb
@@ -50,11 +50,9 @@ def previews(
 
 def _place(box: Box, page: Box, turned: int) -> list[float]:
     """Return a box's left, top, width and height, in percent of the upright page."""
-    x0, y0, x1, y1 = (
-        100 * edge / side for edge, side in zip(box, (page.width, page.height) * 2, strict=True)
-    )
-    x0, y0, x1, y1 = turn((x0, y0, x1, y1), -turned)
-    return [round(length, 1) for length in (x0, y0, x1 - x0, y1 - y0)]
+    box, page = (each.turned(-turned, page[2:]) for each in (box, page))
+    lengths = (box.x0, box.y0, box.width, box.height)
+    return [round(100 * length / side, 1) for length, side in zip(lengths, 2 * page[2:], strict=True)]
 
 
 def _picture(pixels: Rgb, side: int, turned: int) -> Fields:

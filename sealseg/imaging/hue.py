@@ -24,11 +24,6 @@ def has_hue(chromas: NDArray[np.complex128], hue: complex) -> Bits:
     return np.asarray((strength > COLORED) & ((chromas / hue).real * abs(hue) > SAME_HUE * strength))
 
 
-def is_gray(color: Color | Floats) -> bool:
-    """Return whether an sRGB color, from 0 to 255, is too near gray to have a hue."""
-    return bool(abs(chroma(np.divide(color, 255))) <= COLORED)
-
-
 def same_hue(one: Color | Floats, other: Color | Floats) -> bool:
     """Return whether two sRGB colors, from 0 to 255, could be one ink. Two grays could."""
     first, second = chroma(np.array([one, other]) / 255)

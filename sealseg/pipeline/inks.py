@@ -8,7 +8,6 @@ from PIL import Image, ImageDraw, ImageFont
 from sealseg.color.clusters import PAPER, Inks, P, Q
 from sealseg.color.samples import scattered
 from sealseg.errors import InputError
-from sealseg.imaging.pixels import as_rgb
 from sealseg.io.labels.points import Points
 from sealseg.types import Ink, Label, Rgb
 
@@ -18,7 +17,7 @@ CAPTION_PX, GAP_PX, COLUMNS = 44, 8, 3
 
 def find_inks(rgb: Rgb, q: float = Q, p: float = P) -> Inks:
     """Return the distinct inks of an H x W x 3 page. A larger `q` tells closer hues apart."""
-    return Inks.of(as_rgb(rgb), q, p)
+    return Inks.of(rgb, q, p)
 
 
 def captions(inks: Inks) -> list[str]:

@@ -6,16 +6,18 @@ from functools import cache
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
+from sealseg import threads
 from sealseg.errors import InputError
-from sealseg.imaging.pixels import as_rgb
+from sealseg.imaging.pixels import PageLike
 from sealseg.io.formats import FORMATS
 from sealseg.io.pages import read_pages
 from sealseg.pipeline.classifying import classify
-from sealseg.pipeline.removing import extract
+from sealseg.pipeline.removing import extract, page_of
 from sealseg.recognize import picture
 from sealseg.recognize.crops import one_seal
 from sealseg.recognize.engines import RAPID_LANGUAGES, Engine, RapidOcr, Tesseract
@@ -27,30 +29,29 @@ from sealseg.types import Box, Ink, Mark, Rgb, Segmentation
 __all__ = ["Specimens", "as_one_seal", "draw_comparison", "load_engine", "load_specimens", "match", "read"]
 
 Folder = str | PathLike[str]
+Found = TypeVar("Found", bound=Segmentation)
 
 COVERED = 0.7  # of the light that the seal's ink would leave: a darker pixel has print on it too
-LARGEST_CROP = (
-    1000  # pixels: 85 mm at 300 dpi. In a larger specimen, only the finder can say where the seal is.
-)
+LARGEST_CROP = 1000  # pixels, or 85 mm at 300 dpi: in a larger specimen, the seal must be found first
 MOST_PIECES = 200  # letters and strokes in one seal. A picture with more is a page of print.
 
 
-def read(
-    page: Rgb, found: Segmentation, *, lang: str | None = None, recognizer: Folder | None = None
-) -> Segmentation:
+@threads.limited()
+def read(page: PageLike, found: Found, *, lang: str | None = None, recognizer: Folder | None = None) -> Found:
     """Return `found` with each seal's `text`: its legible lines, the title first.
 
     `lang` is one of Tesseract's codes, such as `vie`. `recognizer` is a folder with a PP-OCR recognition
     model to use in place of RapidOCR's own.
 
-        for mark in read(page.rgb, classify(page.rgb)).marks:
+        for mark in read(page, classify(page)).marks:
             print(mark.text)
     """
     engine = load_engine(lang, Path(recognizer) if recognizer else None)
     return _with_seals(page, found, lambda mark, seal: replace(mark, text=read_seal(seal, engine)))
 
 
-def match(page: Rgb, found: Segmentation, specimens: Specimens | Folder) -> Segmentation:
+@threads.limited()
+def match(page: PageLike, found: Found, specimens: Specimens | Folder) -> Found:
     """Return `found` with each seal's `match`: the nearest specimen, a score and a verdict.
 
     For more than one page, call `load_specimens` once and pass what it returns.
@@ -59,18 +60,15 @@ def match(page: Rgb, found: Segmentation, specimens: Specimens | Folder) -> Segm
     return _with_seals(page, found, lambda mark, seal: replace(mark, match=match_seal(seal, known)[0]))
 
 
-def draw_comparison(page: Rgb, found: Segmentation, mark: Mark, specimens: Specimens | Folder) -> Rgb:
+def draw_comparison(rgb: Rgb, found: Segmentation, mark: Mark, specimens: Specimens) -> Rgb:
     """Return a picture of one of the seals found, its nearest specimen, and the one laid over the other."""
-    known = specimens if isinstance(specimens, Specimens) else load_specimens(specimens)
-    rgb = as_rgb(page)
     seal = _impressions(rgb, found)[found.marks.index(mark)]
-    _, comparison = match_seal(seal, known)
+    _, comparison = match_seal(seal, specimens)
     return picture.draw(comparison) if comparison else rgb[mark.box.slices]
 
 
-def as_one_seal(page: Rgb) -> Segmentation:
+def as_one_seal(rgb: Rgb) -> Segmentation:
     """Return what is on a picture of one seal, perhaps with print across it: always exactly one mark."""
-    rgb = as_rgb(page)
     return one_seal(rgb, classify(rgb))
 
 
@@ -88,6 +86,7 @@ def load_engine(lang: str | None, recognizer: Path | None) -> Engine:
     return RapidOcr(*models, *lists)
 
 
+@threads.limited()
 def load_specimens(folder: Folder) -> Specimens:
     """Return the seals in a folder's pictures, for `match`.
 
@@ -146,8 +145,8 @@ def _pieces(found: Segmentation) -> int:
     return int((stats[:, cv2.CC_STAT_AREA] > 12).sum())  # specks aside
 
 
-def _with_seals(page: Rgb, found: Segmentation, change: Callable[[Mark, Impression], Mark]) -> Segmentation:
-    seals = _impressions(as_rgb(page), found)
+def _with_seals(page: PageLike, found: Found, change: Callable[[Mark, Impression], Mark]) -> Found:
+    seals = _impressions(page_of(page, found), found)
     marks = [
         change(mark, seals[number]) if number in seals else mark for number, mark in enumerate(found.marks)
     ]

@@ -51,12 +51,12 @@ class Region:
 
     def box(self, size: tuple[int, int], turned: int = 0) -> Box:
         """Return the region's pixels on a stored page of this width and height. It must have some."""
-        width, height = size
-        x0, y0, x1, y1 = self.edges
+        (width, height), (x0, y0, x1, y1) = size, self.edges
         if self.in_percent:
-            x0, y0, x1, y1 = turn(self.edges, turned)
-            x0, y0, x1, y1 = x0 * width / 100, y0 * height / 100, x1 * width / 100, y1 * height / 100
-        if (box := Box(floor(x0), floor(y0), ceil(x1), ceil(y1)) & Box(0, 0, width, height)).area:
+            across, down = upright = size[::-1] if turned % 180 else size
+            box = _around(x0 * across / 100, y0 * down / 100, x1 * across / 100, y1 * down / 100)
+            x0, y0, x1, y1 = box.turned(turned, upright)
+        if (box := _around(x0, y0, x1, y1) & Box(0, 0, width, height)).area:
             return box
         raise InputError(
             f"the region lies outside the page, which is {width}x{height} pixels. "
@@ -67,12 +67,8 @@ class Region:
 RegionLike = Region | str | tuple[int, int, int, int]
 
 
-def turn(edges: Edges, degrees: int) -> Edges:
-    """Return where a box, in percent of its page, lies once the page is turned anticlockwise."""
-    x0, y0, x1, y1 = edges
-    for _ in range(degrees // 90 % 4):
-        x0, y0, x1, y1 = y0, 100 - x1, y1, 100 - x0
-    return x0, y0, x1, y1
+def _around(x0: float, y0: float, x1: float, y1: float) -> Box:
+    return Box(floor(x0), floor(y0), ceil(x1), ceil(y1))
 
 
 @dataclass(frozen=True)

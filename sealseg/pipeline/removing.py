@@ -9,6 +9,7 @@ from sealseg import threads
 from sealseg.detect.instances import turned
 from sealseg.errors import InputError
 from sealseg.imaging.filters import rotate
+from sealseg.imaging.hue import chroma
 from sealseg.imaging.pixels import PageLike, as_rgb
 from sealseg.io.models import load_detector
 from sealseg.separate.cutting import cut_out
@@ -19,7 +20,7 @@ CHOICES = ("seal", "line", "signature", "handwriting")
 # A seal that scores less may be print, and is not removed. Print is seldom a colored ring, so any other
 # seal takes more.
 CERTAIN, CERTAIN_IF_LIKE_PRINT = 0.8, 0.97
-COLORFUL = 60  # levels between an ink's channels: black print with a scanner's cast has fewer
+COLORFUL = 0.17  # black print with a scanner's cast has less chroma
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]
 
 def is_doubtful(mark: Mark) -> bool:
     """Return whether a seal is sure enough to report, but not to erase."""
-    like_print = mark.shape not in ("round", "oval") or np.ptp(mark.color) < COLORFUL
+    like_print = mark.shape not in ("round", "oval") or abs(chroma(mark.color)) < 255 * COLORFUL
     return mark.kind == "seal" and mark.score < (CERTAIN_IF_LIKE_PRINT if like_print else CERTAIN)
 
 

@@ -5,7 +5,7 @@ from PIL import Image
 import sealseg
 from sealseg import Box
 from sealseg.imaging.filters import clusters, resize, rotate, within
-from sealseg.imaging.hue import is_gray, same_hue
+from sealseg.imaging.hue import same_hue
 from sealseg.imaging.paper import Paper
 from sealseg.imaging.pixels import as_rgb
 
@@ -44,7 +44,7 @@ def test_an_ink_has_one_hue_thin_or_dense():
     assert same_hue((250, 190, 195), (170, 20, 30))
     assert not same_hue((170, 20, 30), (40, 60, 180))
     assert not same_hue((170, 20, 30), (30, 30, 32))
-    assert is_gray((30, 30, 36))
+    assert same_hue((30, 30, 36), (120, 118, 115))
 
 
 GRAY = np.uint8([[0, 100], [200, 255]])
