@@ -59,7 +59,7 @@ def compare(
     C: float,
     **rows: tuple[str, ...],
 ) -> None:
-    """Compare the primal and the dual form, and more, on your labeled pages.
+    """Compare forms, kernels and strategies on labeled pages.
 
     Each row trains on all pages and classifies the first: by w and b, by the sum over support vectors
     (both timed on a sample of the pixels), and by the color table, empty and then warm. Agreement is the

@@ -45,7 +45,7 @@ def sample(
     everything: bool,
     plot: str | None,
 ) -> None:
-    """Print labeled pixels as CSV, for `sealseg train` or a spreadsheet.
+    """Print labeled pixels as CSV, for `train` or a spreadsheet.
 
     A page with no labels is sampled all over. With no IMAGE, it takes the labeled images in the
     current folder.

@@ -37,7 +37,7 @@ labels_option = click.option(
     "--labels",
     type=PATH,
     metavar="FILE",
-    help="Points, a mask or a labelme file, for one page. "
+    help="Points, a mask or a labelme file, for one page; or a COCO file. "
     "Default: NAME.labels.json, NAME.labels.png or NAME.json beside each image.",
 )
 rgb_option = click.option(
