@@ -21,6 +21,7 @@ from training.pages import MarkedPage, Truth
 BATCH, TILES = 8, ((352, 352), (352, 352), (480, 256))
 REAL = 0.32  # the share of tiles from real pages, if there are any
 TURNED = 0.04  # and of those that are not upright, as when the orienter is wrong
+ENLARGED = 0.13  # and of those from a picture of a part of a page, in which all is larger
 INTEREST = {"seal": 1, "signature": 2, "handwriting": 0.15}  # how often a tile is of a mark of each kind
 USUAL_BUMP = 14  # cells
 THUMBNAILS = 0.025
@@ -31,13 +32,19 @@ def batch(dice: Dice, groups: Sequence[Sequence[Sheet]], stock: Stock) -> list[l
     size, (drawn, *real) = dice.choice(TILES), groups
     shares = [len(group) ** 0.5 for group in real]
     sources = [dice.choices(real, shares)[0] if real and dice.chance(REAL) else drawn for _ in range(BATCH)]
-    return [example(dice, MarkedPage(dice, dice.choice(pages), stock), size) for pages in sources]
+    zooms = (dice.scale(1.15, 1.9) if dice.chance(ENLARGED) else 1 for _ in sources)
+    pages = (
+        MarkedPage(dice, dice.choice(group), stock, zoom) for group, zoom in zip(sources, zooms, strict=True)
+    )
+    return [example(dice, page, size) for page in pages]
 
 
 def example(dice: Dice, page: MarkedPage, size: tuple[int, int]) -> list[np.ndarray]:
     quarters = dice.randint(1, 3) if dice.chance(TURNED) else 0
     frame, window = _view(dice, page, size[::-1] if quarters % 2 else size)
-    if dice.chance(THUMBNAILS):  # in which only a mark that fills the page is looked for
+    if page.enlarged == 1 and dice.chance(
+        THUMBNAILS
+    ):  # in which only a mark that fills the page is looked for
         frame, window = (
             page.box.scaled(THUMBNAIL),
             page.box.scaled(THUMBNAIL) & Box(0, 0, min(size), min(size)),
@@ -70,7 +77,7 @@ def _view(dice: Dice, page: MarkedPage, size: tuple[int, ...]) -> tuple[Box, Box
     """Return the part of the sheet that counts as the page, and a window at a mark or a look-alike."""
     frame, marks = page.box, [mark for mark in page.planned if (mark.box & page.box).area]
     if not marks or dice.chance(0.42):
-        x, y = _decoy(dice, page.sheet) + dice.normals(2) * 50
+        x, y = _decoy(dice, page.sheet) * page.enlarged + dice.normals(2) * 50
     else:
         mark = dice.choices(marks, [INTEREST[mark.kind] for mark in marks])[0]
         x, y = (
@@ -79,8 +86,9 @@ def _view(dice: Dice, page: MarkedPage, size: tuple[int, ...]) -> tuple[Box, Box
         )
         if mark.kind != "handwriting" and dice.chance(0.09):  # a picture of little but this mark
             frame &= mark.box.grown(round(dice.scale(1, 60)))
-    if frame.area > COARSE_PIXELS / 2 and dice.chance(0.06):  # a part of a page
-        frame &= Box(0, 0, 1, 1).moved(round(x), round(y)).grown(dice.randint(200, 500))
+    if frame.area > COARSE_PIXELS / 2 and dice.chance(0.04 if page.enlarged == 1 else 1):  # a part of a page
+        left, top, right, bottom = (dice.uniform(100, 700) for _ in range(4))
+        frame &= Box(round(x - left), round(y - top), round(x + right), round(y + bottom))
     x0 = max(min(round(x - size[0] / 2), frame.x1 - size[0]), frame.x0)
     y0 = max(min(round(y - size[1] / 2), frame.y1 - size[1]), frame.y0)
     return frame, Box(0, 0, *size).moved(x0, y0) & frame

@@ -23,8 +23,8 @@ class Truth(NamedTuple):
 
 
 class MarkedPage:
-    def __init__(self, dice: Dice, sheet: Sheet, stock: Stock) -> None:
-        self.dice, self.sheet, self._pixels = dice, sheet, sheet.pixels
+    def __init__(self, dice: Dice, sheet: Sheet, stock: Stock, enlarged: float = 1) -> None:
+        self.dice, self.sheet, self._pixels, self.enlarged = dice, sheet, sheet.pixels, enlarged
         self.box = Box.whole(self._pixels)
         size, zoom = (
             self.box[2:],
@@ -33,11 +33,13 @@ class MarkedPage:
         skew = dice.choice([0, dice.gauss(0, 0.5), dice.gauss(0, 1), dice.gauss(0, 2), dice.gauss(0, 4)])
         self._placing = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), skew, zoom)
         self._placing[:, :2] += dice.normals(2, 2) * dice.choice([0, 0, 0.025])  # a camera held at a slant
+        self._placing *= enlarged
+        self.box, zoom = self.box.scaled(enlarged), zoom * enlarged
         self._desk = (
             (255,) * 3 if dice.chance(0.65) else hsv(dice.uniform(0, 360), dice.random() / 2, dice.random())
         )
         self.given = [Truth(kind, self._moved(box, zoom)) for kind, box in sheet.marks]
-        self.scene = Scene(dice, stock, size, sheet.mm * zoom, skew)
+        self.scene = Scene(dice, stock, self.box[2:], sheet.mm * zoom, skew)
         self.untouched = sheet.real and dice.chance(0.6)
         if not sheet.real:
             self.scene.fill_in([Blank(use, self._moved(box, zoom)) for use, box in sheet.blanks])

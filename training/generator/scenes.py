@@ -94,10 +94,19 @@ class Scene:
             (x, y), pitch = self.anywhere(), dice.uniform(14, 22) * self.mm
             for step in range(dice.randint(2, 4)):
                 self.stamp(x + step * pitch, y, self.die(lambda die: die.width_mm < 14))
-        if dice.chance(0.12):  # a slice of a seal that was stamped across the edges of several sheets
-            die = self.die(lambda die: die.shape == "round" and die.width_mm > 30)
-            beyond = die.width_mm * self.mm * dice.uniform(-0.1, 0.38)
-            self.stamp(self.size[0] + beyond if dice.chance(0.75) else -beyond, self.anywhere()[1], die)
+        if dice.chance(0.13):
+            self.stamp_edge()
+
+    def stamp_edge(self) -> None:
+        """Plan a strip of a seal that was stamped across the fanned edges of several sheets."""
+        dice, die = self.dice, self.die(lambda die: die.shape == "round" and die.width_mm > 30)
+        share, side = dice.scale(0.13, 0.6), die.face.width
+        left = dice.choice([0, dice.uniform(0, 1 - share)])
+        strip = die.face.rotate(dice.gauss(0, 30)).crop((left * side, 0, (left + share) * side, side))
+        x = self.size[0] - share * die.width_mm * self.mm * dice.uniform(0.4, 0.55)
+        if dice.chance(0.25):
+            strip, x = strip.rotate(180), self.size[0] - x
+        self.stamp(x, self.anywhere()[1], Die(strip, "round", share * die.width_mm))
 
     def anywhere(self) -> tuple[float, float]:
         return self.dice.uniform(0.07, 0.93) * self.size[0], self.dice.uniform(0.05, 0.95) * self.size[1]
@@ -191,7 +200,10 @@ class Scene:
         careless = dice.chance({"round": 0.5, "oval": 0.2}.get(die.shape, 0.08))
         angle = dice.uniform(-180, 180) if careless else dice.gauss(self.skew, dice.choice([2, 4, 12]))
         wear = 0 if dice.chance(electronic / (6 if bare else 1)) else dice.uniform(0.15, 1.1)
-        angle = angle if wear or dice.chance(0.4) else self.skew
+        if die.face.height > 1.5 * die.face.width or (
+            not wear and dice.chance(0.6)
+        ):  # a strip, or electronic
+            angle = self.skew
         strength = dice.uniform(0.85, 1.3) if not wear or dice.chance(0.6) else dice.uniform(0.35, 0.9)
         opacity = dice.uniform(0.2, 0.7 if wear else 1) if dice.chance(0.2 if wear else 0.5) else 0
         edge = dice.uniform(0.3, 0.9) if not wear and dice.chance(0.25) else 0
