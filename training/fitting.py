@@ -10,24 +10,14 @@ import torch
 from torch import Tensor
 
 from training.generator.chance import Dice
-from training.networks import Network
+from training.networks import Network, Stem
+from training.optimizer import WhitenedMuon
 
 WARM_UP, SAVE_EVERY = 80, 100  # steps
-COOLING = 0.6  # the share of the steps over which the rate falls to nothing
+COOLING = 0.8  # the share of the steps over which the rate falls to nothing
 AVERAGING = 0.005  # the weight of each step in the average that is exported
 SETTLED_EVERY = 4  # steps between two changes of a network's settled layers
 ECHOES = 120  # examples of each size that wait to be shown again
-ENDS = (
-    "down2",
-    "fine2",
-    "place32",
-    "centers",
-    "boxes",
-    "shapes",
-    "inks",
-    "turns",
-    "pixels",
-)  # first and last layers
 log = logging.getLogger(__name__)
 
 Example = Sequence[np.ndarray]
@@ -40,11 +30,11 @@ def fit(
     """Train until `steps` are done. The checkpoint has the network as ONNX beside it."""
     network.to(memory_format=torch.channels_last)
     average, echo = copy.deepcopy(network), Echo()
-    # Muon takes the inner convolutions, since it needs far fewer steps than Adam; Adam takes the rest.
-    inner = {w for name, w in network.named_parameters() if w.ndim > 1 and not name.startswith(ENDS)}
+    # A stem's weights are of other planes than its inputs, so they cannot be whitened.
+    stems = [layer for layer in network.children() if isinstance(layer, Stem)]
     optimizers = [
-        Muon([w for w in network.parameters() if w in inner]),
-        torch.optim.Adam([w for w in network.parameters() if w not in inner], betas=(0.9, 0.98)),
+        WhitenedMuon([layer for layer in network.children() if layer not in stems]),
+        *(torch.optim.Adam(stem.parameters(), betas=(0.9, 0.98)) for stem in stems),
     ]
     parts, done, recent = [network, average, *optimizers], 0, []
     if checkpoint.exists():
@@ -102,22 +92,3 @@ class Echo:
 def _tensors(examples: Sequence[Example]) -> list[Tensor]:
     stacks = (torch.from_numpy(np.stack(arrays, dtype=np.float32)) for arrays in zip(*examples, strict=True))
     return [stack.contiguous(memory_format=torch.channels_last) for stack in stacks]
-
-
-class Muon(torch.optim.Optimizer):
-    """Momentum with orthogonal updates (Jordan et al., 2024). PyTorch's own takes no convolutions."""
-
-    def __init__(self, weights: list[Tensor]) -> None:
-        super().__init__(weights, {"lr": 0})
-
-    @torch.no_grad()
-    def step(self) -> None:
-        (group,) = self.param_groups
-        for weight in (each for each in group["params"] if each.grad is not None):
-            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-            update = weight.grad.lerp(momentum.lerp_(weight.grad, 0.08), 0.92).flatten(1)
-            update /= update.norm() + 1e-7
-            for _ in range(4):  # Newton-Schulz
-                gram = update @ update.T
-                update = 3.4445 * update + (2.0315 * gram @ gram - 4.775 * gram) @ update
-            weight.mul_(1 - 0.02 * group["lr"]).sub_(update.view(weight.shape), alpha=group["lr"])
