@@ -21,12 +21,13 @@ from sealseg.pipeline.training import Examples
 from training import fitting, locating, orienting, scoring, tracing
 from training.corpus import Corpus
 from training.networks import Locator, Orienter, Tracer
+from training.quantizing import quantize
 from training.samples import invoice
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 NETWORKS = {  # each one's layers, what it learns from, and its steps
-    "locator": (Locator, locating, 17000),
-    "tracer": (Tracer, tracing, 5000),
+    "locator": (Locator, locating, 12000),
+    "tracer": (Tracer, tracing, 6500),
     "orienter": (Orienter, orienting, 3000),
 }
 
@@ -51,7 +52,10 @@ def main(scans: tuple[Path, ...], work: Path, names: tuple[str, ...], length: fl
         chosen = [name for name in NETWORKS if name in names or not names]
         jobs = [pool.submit(_train, name, length, work, scans, afresh) for name in chosen]
         for file in [job.result() for job in jobs]:
-            shutil.copy(file, BUILTIN)
+            if file.stem == "locator":
+                quantize(file, BUILTIN / file.name, corpus)
+            else:  # the tracer's shades would suffer
+                shutil.copy(file, BUILTIN)
     scorer = scoring.fit_scorer(
         list(scoring.examples(Network((BUILTIN / "locator.onnx").read_bytes()), corpus))
     )

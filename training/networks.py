@@ -52,6 +52,9 @@ class Network(nn.Module):
     def load(self, file: Path) -> None:
         """Take the weights of an exported network, to train on from there."""
         weights = {each.name: onnx.numpy_helper.to_array(each) for each in onnx.load(file).graph.initializer}
+        for name in self.state_dict().keys() - weights:  # it is quantized, with a scale for each output
+            scales = weights.get(f"{name}_scale", weights.get(f"{name}_quantized_scale"))
+            weights[name] = (weights[f"{name}_quantized"].T * scales).T
         self.load_state_dict({name: torch.tensor(np.array(weights[name])) for name in self.state_dict()})
 
 
@@ -87,7 +90,7 @@ class Locator(UNet):
 
     inputs: ClassVar = {"darkness": (3, 1), "position": (3, 32)}
     outputs = ("centers", "boxes", "shapes", "inks", "features", "context")
-    rate = 0.002  # a batch holds few marks, so its gradient is noisy
+    rate = 0.001  # a batch holds few marks, so its gradient is noisy
     settled = ("down2", "down4", "think4")
 
     def __init__(self) -> None:
@@ -118,16 +121,16 @@ class Locator(UNet):
 
 
 class Tracer(UNet):
-    """Given a mark's box, says for each pixel whether it has the mark's ink, and what lies under that."""
+    """Given a mark's box and perhaps its color, says which pixels have its ink, and what lies under that."""
 
-    inputs: ClassVar = {"planes": (6, 1)}
+    inputs: ClassVar = {"planes": (9, 1)}
     outputs = ("logits",)
-    rate = 0.003
+    rate = 0.0013
 
     def __init__(self) -> None:
-        super().__init__(6)
+        super().__init__(9)
         self.lift8, self.up4, self.lift4 = Conv(48, 32, 1), Conv(32, 32), Conv(32, 32, 1)
-        self.fine2, self.mix2, self.up2 = Stem(3, 32), Conv(32, 32, 1), Conv(32, 24)
+        self.fine2, self.mix2, self.up2 = Stem(6, 32), Conv(32, 32, 1), Conv(32, 24)
         self.skip2, self.last2, self.pixels = Conv(32, 48, 1), Conv(24, 48, 1), Conv(48, 6 * 4, 1)
 
     def forward(self, planes: Tensor) -> Tensor:
@@ -135,7 +138,7 @@ class Tracer(UNet):
         at4, at8, at16, at32 = self.encode(planes)
         at8, _ = self.decode(at8, at16, self.widen(at32))
         at4 = _chain(at4 + _doubled(at8, self.lift8), self.up4)
-        fine = _chain(planes[:, :3], self.fine2)
+        fine = _chain(planes[:, :6], self.fine2)
         at2 = _chain(fine + _doubled(at4, self.lift4), self.mix2, self.up2)
         return functional.pixel_shuffle(self.pixels((self.last2(at2) + self.skip2(fine)).relu()), 2)
 
@@ -145,7 +148,7 @@ class Orienter(Network):
 
     inputs: ClassVar = {"darkness": (1, 1)}
     outputs = ("turns",)
-    rate = 0.006
+    rate = 0.002
 
     def __init__(self) -> None:
         super().__init__()

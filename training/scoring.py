@@ -19,44 +19,43 @@ from training.scans import PEN_LIKE
 
 COMPONENTS = 24  # of the embeddings
 SPREAD = 0.5  # their length, beside the locator's own verdicts
-EXAMPLES = 2500  # for each SVM; as many again calibrate it
+EXAMPLES = 4000  # for each SVM; as many again calibrate it
 ANCHORS = 100  # plain examples of each answer that are kept for teaching
 # What a false proposal weighs beside a true one. Real marks look less like the generated ones than real print
-# does, so doubt goes to the mark; but real pages have far more other handwriting than signatures.
-FALSE_WEIGHT: dict[Question, float] = {"seal": 0.5, "pen": 0.5, "signature": 2.0}
-PLAIN, THINNING = 0.2, 8  # of the false proposals that are weaker than this, one in so many is kept
-RIGHT, WRONG = 0.45, 0.15  # IoUs with a mark: a proposal between the two is neither
+# does, so doubt goes to the mark.
+FALSE_WEIGHT: dict[Question, float] = {"seal": 0.6, "pen": 0.3, "signature": 1.0}
+PLAIN, THINNING = 0.2, 2  # of the false proposals that are weaker than this, one in so many is kept
+RIGHT, WRONG = 0.45, 0.35  # IoUs with a mark: a proposal between the two is neither
+PIECE = 0.1  # and that from which it is a piece of the mark
 log = logging.getLogger(__name__)
 
 Example = tuple[Proposal, Answers]
 
 
-def examples(locator: Network, corpus: Corpus, share: float = 1) -> Iterator[Example]:
+def examples(locator: Network, corpus: Corpus) -> Iterator[Example]:
     for pages in corpus.pages(held_out=True):
-        for number, sheet in enumerate(pages[: round(share * len(pages))] * (2 if pages[0].real else 1)):
+        for number, sheet in enumerate(pages * (2 if pages[0].real else 1)):
             page = MarkedPage(Dice(f"scoring {number} {len(pages)}"), sheet, corpus.stock)
             rgb, marks, _ = page.scanned(page.box)
             for proposal in locate(locator, rgb):
-                answers = _answers(proposal, [mark for mark in marks if KINDS[mark.kind] == proposal.ink])
-                yield proposal, _known(answers, proposal, sheet)
+                yield proposal, _answers(proposal, marks, sheet)
 
 
-def _known(answers: Answers, proposal: Proposal, sheet: Sheet) -> Answers:
-    """Return those answers that a page's labels bear out, and that their SVM is asked."""
-    if any(answers.values()):
-        return answers
+def _answers(proposal: Proposal, marks: Sequence[Truth], sheet: Sheet) -> Answers:
+    """Return those answers that a page's labels bear out."""
+    own = [(mark.box.iou(proposal.box), mark.kind) for mark in marks if KINDS[mark.kind] == proposal.ink]
+    overlap, kind = max(own, default=(0, None))
+    if kind and overlap >= RIGHT:
+        return ANSWERS[kind]
+    if proposal.ink == Ink.SEAL:
+        return {"seal": False} if overlap <= WRONG and "seal" in sheet.kinds else {}
     # Whether it is a signature is asked only of what may be a pen's, as real pages' notes and logos are.
-    asked = {"signature": sheet.real and proposal.strength > PEN_LIKE, "pen": not sheet.real, "seal": True}
-    return {q: False for q in answers if asked[q] and (q == "pen" or q in sheet.kinds)}
-
-
-def _answers(proposal: Proposal, marks: Sequence[Truth]) -> Answers:
-    nearest = max(marks, key=lambda mark: mark.box.iou(proposal.box), default=None)
-    if nearest and nearest.box.iou(proposal.box) >= RIGHT:
-        return ANSWERS[nearest.kind]
-    if nearest and nearest.box.iou(proposal.box) > WRONG and proposal.ink == Ink.SIGNATURE:
-        return {}
-    return {question: False for question, ink in QUESTIONS.items() if ink == proposal.ink}
+    unsigned = kind == "handwriting" if overlap > PIECE else sheet.real and proposal.strength > PEN_LIKE
+    denied = {
+        "pen": overlap <= WRONG and not sheet.real,
+        "signature": unsigned and "signature" in sheet.kinds,
+    }
+    return {question: False for question in denied if denied[question]}
 
 
 def fit_scorer(examples: Sequence[Example]) -> Scorer:
@@ -83,7 +82,8 @@ def _fit_judge(question: Question, examples: Sequence[Example]) -> Judge:
     )
     plain = np.where(y, 1, -1) * machine(X) > 1.01
     anchors = np.vstack([X[plain & (y == side)][:ANCHORS] for side in (True, False)])
-    return Judge(projection, replace(machine, weights=machine.weights.round(5)), calibration, anchors)
+    rounded = replace(machine, weights=machine.weights.round(5))
+    return Judge(projection, rounded, calibration, anchors, FALSE_WEIGHT[question])
 
 
 def _principal_components(proposals: Sequence[Proposal]) -> Matrix:

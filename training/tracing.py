@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sealseg.detect.inputs import darkness, paper_under, prompt
+from sealseg.detect.inputs import darkness, likeness, paper_under, prompt
 from sealseg.detect.tracer import CONTENT_DARKNESS
 from sealseg.imaging.filters import resize
 from sealseg.types import Box, Color, Floats
@@ -21,8 +21,10 @@ from training.networks import Tracer
 from training.pages import tinted
 
 BATCH, TILE = 16, 192  # PyTorch has a slow path for smaller batches
-ALIKE = 0.25  # the share of seals that lie on print of their own color
+ALIKE = 0.3  # the share of seals that lie on print of their own color
+PASTE = 0.15  # of those that half hide it
 FALSE = 0.04  # and of boxes that hold no mark
+KNOWN = {"seal": 0.72, "signature": 0.35}  # the share of marks whose color is given, as it is for removal
 HALO = np.ones((9, 9), np.uint8)  # how far blur and JPEG carry a mark's color
 
 
@@ -36,6 +38,8 @@ def example(dice: Dice, sheet: Sheet, stock: Stock) -> list[np.ndarray] | None:
     scene = Scene(dice, stock, (TILE, TILE), sheet.mm)
     plan = _mark(dice, scene, sealed=sheet.real or dice.chance(0.72))
     layer, *others = [plan.draw(), *(other.draw() for other in scene.plans if other is not plan)]
+    if plan.kind == "seal" and dice.chance(PASTE):
+        layer = replace(layer, opacity=dice.uniform(0.3, 0.8))
     box = layer.box_in(layer.place)
     if box is None:
         return None
@@ -70,10 +74,12 @@ def example(dice: Dice, sheet: Sheet, stock: Stock) -> list[np.ndarray] | None:
         np.array([box.width, box.height] * 2) * dice.choice([0.02, 0.05] if layer.shape else [0.04, 0.1]) + 2
     )
     said = Box(*np.round(box + slack * dice.normals(4).clip(-2, 2)).astype(int).tolist())
-    planes = np.concatenate(
-        [seen, prompt(plan.kind, (said if said.area else box).inside(window), (TILE, TILE))]
-    )
-    ink = layer.cut(layer.ink, window) & (amount > 0)
+    ink, color = layer.cut(layer.ink, window) & (amount > 0), None
+    traced = ink if ink.sum() > 50 else seen.mean(axis=0) > CONTENT_DARKNESS  # a false mark is some print
+    if traced.any() and dice.chance(KNOWN[plan.kind]):
+        color = np.median(seen[:, traced], axis=1) * dice.uniform(0.85, 1.15) + dice.normals(3) * 0.012
+    where = prompt(plan.kind, (said if said.area else box).inside(window), (TILE, TILE))
+    planes = np.concatenate([seen, likeness(seen, color), where])
     return [planes, ink[None], np.where(near, darkness(twin_scan, paper), seen), near[None]]
 
 
@@ -109,8 +115,14 @@ def _printed(dice: Dice, sheet: Sheet, color: Color | None) -> Floats:
         tile = cv2.GaussianBlur(resize(tile, zoom)[:TILE, :TILE], (0, 0), dice.uniform(0.4, 1.5))
     reflectance = tinted(dice, tile) if sheet.real else tile * np.float32(1 / 255)
     if color:
-        ink = np.clip(np.float32(color) / 255 * dice.uniform(0.7, 1.1) + dice.normals(3) * 0.08, 0, 1)
+        ink = np.clip(
+            np.float32(color) / 255 * dice.uniform(0.7, 1.1) + dice.normals(3) * dice.choice([0.02, 0.08]),
+            0,
+            1,
+        )
         reflectance = 1 - np.minimum((1 - reflectance.min(axis=2, keepdims=True)) * 1.15, 1) * (1 - ink)
+    if dice.chance(0.25):  # faint print
+        reflectance = 1 - (1 - reflectance) * np.float32(dice.uniform(0.35, 0.7))
     if dice.chance(0.18):  # a band of color, or a shaded field
         np.rot90(reflectance, dice.randrange(4))[: dice.randint(20, TILE)] *= np.clip(
             dice.uniform(0.5, 0.95) + dice.normals(3) * dice.choice([0, 0, 0.2]), 0.1, 1
@@ -139,5 +151,5 @@ def losses(network: Tracer, planes: Tensor, ink: Tensor, twin: Tensor, near: Ten
     error = cleaned - twin
     clean_loss = ((error.abs() + 4 * error**2).mean(1, keepdim=True) * weight).sum() * 8
     lost = (-error.mean(1, keepdim=True) - 0.2 * twin.mean(1, keepdim=True)).relu()
-    parts = [pixel_loss, overlap_loss, content_loss, clean_loss, (lost * content * weight).sum() * 40]
+    parts = [pixel_loss, overlap_loss, content_loss, clean_loss, (lost * content * weight).sum() * 60]
     return torch.stack(parts), near.mean((1, 2, 3)).sqrt()  # the hardest are hopeless, so size stands in

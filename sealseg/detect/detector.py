@@ -8,15 +8,17 @@ import numpy as np
 from sealseg.detect import instances
 from sealseg.detect.candidates import Candidate, accepted
 from sealseg.detect.exemplars import Exemplar
-from sealseg.detect.locator import Proposal, locate
+from sealseg.detect.locator import SAME_MARK, Proposal, locate
 from sealseg.detect.network import Network
 from sealseg.detect.orienter import orientation
 from sealseg.detect.recall import ink_like, recalled
 from sealseg.detect.scorer import Scorer
 from sealseg.detect.strokes import GROWTH, Strokes, strokes_in
 from sealseg.detect.survey import Survey
-from sealseg.imaging.filters import rotate
+from sealseg.imaging.filters import resize, rotate
 from sealseg.types import Box, Kind, Mark, Turn
+
+SURE, MOST = 0.95, 0.6  # a seal's score, and a share of its ink
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +37,7 @@ class Detector:
         scored = [Candidate(each.box, own, each.shape) for each, own in zip(proposals, scores, strict=True)]
         candidates = accepted(recalled(scored, self.exemplars, survey, turned))
         upright = rotate(survey.rgb, -turned)
+        candidates = [each for each in candidates if not self._is_flourish(survey, each, candidates)]
         seals = [each.box for each in candidates if each.kind == "seal"]
         marks = [mark for candidate in candidates if (mark := self._mark(survey, candidate, seals))]
         marks = sorted(instances.merged(upright, marks), key=lambda mark: (mark.box.y0, mark.box.x0))
@@ -49,6 +52,15 @@ class Detector:
         crossed = tuple(seal for seal in seals if (seal & box.grown(GROWTH)).area and kind != "seal")
         return survey.once(_trace, self.tracer, self.propose(survey)[0], kind, box, crossed)
 
+    def _is_flourish(self, survey: Survey, seal: Candidate, others: Sequence[Candidate]) -> bool:
+        """Return whether a doubtful seal is only the loop of a signature: the pen's trace has its ink."""
+        if seal.kind != "seal" or seal.score > SURE:
+            return False
+        area, ink, _ = self.strokes(survey, "seal", seal.box)
+        pens = (each for each in others if each.kind != "seal" and each.box.iou(seal.box) > SAME_MARK)
+        shared = (self.strokes(survey, pen.kind, pen.box).within(area) & ink for pen in pens)
+        return any(np.count_nonzero(bits) > MOST * np.count_nonzero(ink) for bits in shared)
+
     def _mark(self, survey: Survey, candidate: Candidate, seals: Sequence[Box]) -> Mark | None:
         upright = rotate(survey.rgb, -self.propose(survey)[0])
         area, ink, _ = self.strokes(survey, candidate.kind, candidate.box, seals)
@@ -62,7 +74,10 @@ class Detector:
 
 def _locate(survey: Survey, orienter: Network, locator: Network) -> tuple[Turn, list[Proposal]]:
     turned = orientation(orienter, survey.coarse)
-    return turned, locate(locator, np.ascontiguousarray(rotate(survey.coarse, -turned)))
+    # Resizing rounds differently in each direction, so a turned page is resized again, upright.
+    return turned, locate(
+        locator, resize(rotate(survey.rgb, -turned), survey.zoom) if turned else survey.coarse
+    )
 
 
 def _trace(

@@ -53,3 +53,17 @@ def prompt(kind: Kind, box: Box, shape: tuple[int, ...]) -> Floats:
     planes[0 if KINDS[kind] == Ink.SEAL else 1] = (x < 1) & (y < 1)
     np.maximum(1 - x - y, -1, out=planes[2])
     return planes
+
+
+def likeness(seen: Floats, ink: Floats | None) -> Floats:
+    """Return the planes that compare each pixel's darkness with that of a mark's ink, or blank ones.
+
+    They are how much of that ink would explain the pixel, and how dark and how large the rest is.
+    """
+    if ink is None:
+        return np.zeros_like(seen)
+    amount = np.tensordot(ink / max(float(ink @ ink), 0.01), seen, 1)
+    rest = seen - amount * ink[:, None, None]
+    return np.array(
+        [np.minimum(amount, 3), 2 * rest.sum(axis=0), 5 * np.linalg.norm(rest, axis=0)], np.float32
+    )

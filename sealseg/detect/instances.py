@@ -1,12 +1,13 @@
 """Marks made of ink, cut to a region, and drawn as a mask."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from sealseg.imaging.filters import rotate
+from sealseg.imaging.filters import placed, rotate
 from sealseg.types import KINDS, Bits, Box, Kind, Mark, Mask, Rgb, Shape
 
 
@@ -29,12 +30,19 @@ def _shape(ink: Bits, proposed: Shape | None) -> Shape:
     if proposed and proposed not in ("round", "oval"):
         return proposed
     hull = cv2.convexHull(cv2.findNonZero(ink.astype(np.uint8)))
-    short, long = sorted(side + 1 for side in cv2.minAreaRect(hull)[1])
+    center, sides, _ = cv2.minAreaRect(hull)
+    (short, long), moments = sorted(side + 1 for side in sides), cv2.moments(hull)
+    fill = moments["m00"] / (short * long)  # an ellipse fills 0.79 of its rectangle
     if proposed:  # a slice of a ring has any proportions, so only a whole one can overrule the locator
+        lopsided = (
+            not fill or math.dist(center, [moments[m] / moments["m00"] for m in ("m10", "m01")]) > short / 50
+        )
+        if long > 1.2 * short and 0.75 < fill < 0.82 and not lopsided:
+            return "oval"
         return "round" if long < 1.1 * short else proposed
     if long > 5 * short:
         return "line"
-    if cv2.contourArea(hull) > 0.87 * short * long:  # an ellipse fills 0.79 of its rectangle
+    if fill > 0.87:
         return "rectangle"
     return "round" if long < 1.15 * short else "oval"
 
@@ -57,9 +65,7 @@ def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:
 
 def ink_in(box: Box, mark: Mark) -> Bits:
     """Return a mark's pixels within a box of the page."""
-    bits, both = np.zeros((box.height, box.width), bool), box & mark.box
-    bits[both.inside(box).slices] = mark.ink[both.inside(mark.box).slices]
-    return bits
+    return placed(mark.ink, mark.box, box)
 
 
 def turned(mark: Mark, turn: int, size: tuple[int, ...]) -> Mark:

@@ -79,7 +79,7 @@ def run(
 def proposals(maps: Maps, page: Box, least_side: float = 0) -> Iterator[Proposal]:
     """Yield a proposal for each peak of each ink's heat. The cells around a peak speak together."""
     heat, inked = sigmoid(maps.centers), sigmoid(maps.inks)
-    for ink, own_ink in zip(INKS.values(), inked, strict=True):
+    for plane, ink in enumerate(INKS.values()):
         # A signature's and other handwriting's heat add up, since doubt between them divides it.
         own = np.array([each == ink for each in KINDS.values()])
         cells = _peaks(heat[own].sum(axis=0))
@@ -95,15 +95,22 @@ def proposals(maps: Maps, page: Box, least_side: float = 0) -> Iterator[Proposal
         for peak, corners in enumerate(edges.round().astype(int).tolist()):
             box = Box(*corners) & page
             if box.area and max(box.width, box.height) > least_side:
-                cover = own_ink[_cells(box, CELL).slices]
-                sureness = np.vdot(cover, cover) / (
-                    cover.sum() + 1
-                )  # of the cells that it takes for this ink
-                evidence = np.array([*verdicts[:, peak], sureness, math.log2(box.area) / 16], np.float32)
+                inking = _inking(inked[:, *_cells(box, CELL).slices], plane)
+                evidence = np.array([*verdicts[:, peak], *inking, math.log2(box.area) / 16], np.float32)
                 context = maps.context[:, *_cells(box, 2 * CELL).slices].mean(axis=(1, 2))
                 shape = SHAPES[shapes[:, peak].argmax()] if ink == Ink.SEAL else None
                 strength = min(float(total[peak].max()), 1)
                 yield Proposal(ink, box, strength, shape, evidence, np.append(features[:, peak], context))
+
+
+def _inking(chances: Floats, plane: int) -> tuple[float, float]:
+    """Return how sure a box's cells are of one ink, and that ink's share of both.
+
+    A looped signature is shaped like an oval seal, and a seal's emblem like a signature.
+    """
+    own = chances[plane]
+    squares = np.vdot(own, own)
+    return squares / (own.sum() + 1), squares / (np.vdot(chances, chances) + 1) / 2
 
 
 def _peaks(heat: Floats) -> Cells:

@@ -18,7 +18,7 @@ QUESTIONS: dict[Question, Ink] = {"seal": Ink.SEAL, "pen": Ink.SIGNATURE, "signa
 Answers = Mapping[Question, bool]
 Scores = dict[Question, float]
 
-C, GAMMA = 3.0, 0.5
+C, GAMMA = 3.0, 0.25
 ANCHOR_WEIGHT = 2.0  # an anchor stands for others that were not kept
 TAUGHT_WEIGHT = 4.0  # a user's example is of the user's own pages, and counts for so many built-in ones
 
@@ -31,6 +31,7 @@ class Judge:
     machine: Machine
     calibration: Platt
     anchors: Matrix  # the features of some plain examples, which lie beyond the margin
+    false_weight: float  # of a false example beside a true one; teaching must not shift that balance
 
     def __call__(self, proposals: Sequence[Proposal]) -> Matrix:
         """Return the chance that the answer is yes, for each proposal."""
@@ -45,17 +46,11 @@ class Judge:
         X, y = features(proposals, self.projection), np.array(answers)
         if (np.where(y, 1, -1) * self.machine(X) >= 1).all():  # they would not move the optimum
             return self
-        own, sure = self.machine.weights, self.machine(self.anchors)
-        weights = [
-            np.maximum(np.abs(own) / C, 1),
-            np.full(len(sure), ANCHOR_WEIGHT),
-            np.full(len(y), TAUGHT_WEIGHT),
-        ]
-        rows, sides = (
-            np.vstack([self.machine.vectors, self.anchors, X]),
-            np.concatenate([own > 0, sure > 0, y]),
-        )
-        return replace(self, machine=fit(rows, sides, np.concatenate(weights)))
+        groups = [self.machine.vectors, self.anchors, X]
+        sides = np.concatenate([self.machine.weights > 0, self.machine(self.anchors) > 0, y])
+        weights = np.repeat([1, ANCHOR_WEIGHT, TAUGHT_WEIGHT], list(map(len, groups)))
+        machine = fit(np.vstack(groups), sides, weights * np.where(sides, 1, self.false_weight))
+        return replace(self, machine=machine)
 
 
 @dataclass(frozen=True)
@@ -86,6 +81,7 @@ class Scorer:
                 "machine": judge.machine.to_json(),
                 "calibration": judge.calibration,
                 "anchors": judge.anchors.tolist(),
+                "false_weight": judge.false_weight,
             }
             for question, judge in self.judges.items()
         }
@@ -95,7 +91,9 @@ class Scorer:
         def judge(own: Any) -> Judge:
             line = Platt(*map(float, own["calibration"]))
             projection, anchors = (np.array(own[name], np.float64) for name in ("projection", "anchors"))
-            return Judge(projection, Machine.from_json(own["machine"]), line, anchors)
+            return Judge(
+                projection, Machine.from_json(own["machine"]), line, anchors, float(own["false_weight"])
+            )
 
         return cls({question: judge(data[question]) for question in QUESTIONS})
 

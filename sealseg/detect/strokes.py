@@ -9,7 +9,7 @@ import numpy as np
 from sealseg.detect.locator import coarse_zoom
 from sealseg.detect.network import Network
 from sealseg.detect.tracer import INK, trace
-from sealseg.imaging.filters import clusters
+from sealseg.imaging.filters import clusters, placed
 from sealseg.types import Bits, Box, Floats, Kind, Rgb
 
 CLOSENESS = 2  # times the coarse pass's resolution, at which a mark's ink is traced
@@ -25,6 +25,9 @@ class Strokes(NamedTuple):
     area: Box
     ink: Bits
     logits: Floats
+
+    def within(self, box: Box) -> Bits:
+        return placed(self.ink, self.area, box)
 
 
 def strokes_in(tracer: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[Strokes] = ()) -> Strokes:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sealseg.detect.inputs import darkness, paper_under, prompt
+from sealseg.detect.inputs import darkness, likeness, paper_under, prompt
 from sealseg.detect.locator import coarse_zoom
 from sealseg.detect.network import Network
 from sealseg.imaging.filters import dilate, hull, resize
-from sealseg.types import Bits, Box, Floats, Kind, Rgb
+from sealseg.types import Bits, Box, Color, Floats, Kind, Rgb
 
 CONTENT_DARKNESS = 0.3  # what is darker than this is content, and not the paper's pattern
 PAPER_CELL = 64  # pixels over which the paper's color is estimated: wider than a seal's solid star
@@ -40,10 +40,13 @@ class Trace:
         return cv2.resize(plane, (self.area.width, self.area.height))
 
 
-def trace(network: Network, rgb: Rgb, kind: Kind, box: Box, area: Box, closeness: float) -> Trace:
+def trace(
+    network: Network, rgb: Rgb, kind: Kind, box: Box, area: Box, closeness: float, color: Color | None = None
+) -> Trace:
     """Return the trace of the mark in a box, over an area of an upright page.
 
     It is made at the page's own resolution, or at `closeness` times that of the coarse pass if that is less.
+    The ink's `color`, which a first trace finds, helps to tell the mark from print of nearly that color.
     """
     zoom = min(closeness * coarse_zoom(Box.whole(rgb)), MAX_SIDE / max(box.width, box.height), 1)
     crop = resize(rgb[area.slices], zoom)
@@ -51,7 +54,14 @@ def trace(network: Network, rgb: Rgb, kind: Kind, box: Box, area: Box, closeness
     seen = darkness(crop, paper)
     mark = box.inside(area).scaled(zoom)
     mark |= Box(0, 0, 1, 1).moved(*mark[:2])
-    (logits,) = network(planes=np.concatenate([seen, prompt(kind, mark, seen.shape[1:])]))
+    known = (
+        None
+        if color is None
+        else (1 - np.divide(color, np.median(paper[::8, ::8], (0, 1)))).astype(np.float32)
+    )
+    (logits,) = network(
+        planes=np.concatenate([seen, likeness(seen, known), prompt(kind, mark, seen.shape[1:])])
+    )
     if (ink := logits[INK] > 0).any():  # the network goes by shape, and may take print of another color
         colors = np.ptp(seen, axis=0)
         vivid = kind == "seal" and np.mean(colors[ink] > VIVID) > MOSTLY  # it may be of several colors

@@ -45,6 +45,13 @@ def within(box: Box, shape: tuple[int, ...]) -> Bits:
     return bits
 
 
+def placed(bits: Bits, at: Box, box: Box) -> Bits:
+    """Return what one box of a page holds of the pixels that lie in another."""
+    seen, both = np.zeros((box.height, box.width), bool), box & at
+    seen[both.inside(box).slices] = bits[both.inside(at).slices]
+    return seen
+
+
 def resize(picture: NDArray[np.uint8], zoom: float) -> Rgb:
     """Return a picture scaled by `zoom`, and at least a pixel each way."""
     size = [max(round(side * zoom), 1) for side in picture.shape[1::-1]]

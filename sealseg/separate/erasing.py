@@ -9,7 +9,7 @@ import numpy as np
 from sealseg.detect.instances import ink_in
 from sealseg.detect.network import Network, sigmoid
 from sealseg.detect.tracer import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
-from sealseg.imaging.filters import hull
+from sealseg.imaging.filters import dilate, hull
 from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
 from sealseg.separate.tidying import tidied
 from sealseg.types import Box, Floats, Mark, Removed, Rgb
@@ -17,9 +17,10 @@ from sealseg.types import Box, Floats, Mark, Removed, Rgb
 MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
 CLOSENESS = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
 EVENED_BIAS = -3  # evening out is rare, so its logit starts low
-# `full` allows so much of the mark to be left, and so much of the content under it to be in doubt.
-MOST_LEFT, MOST_LOST = 0.05, 0.015
+# `full` allows so much of the mark to be left, and so much of the content under it to be in doubt or hidden.
+MOST_LEFT, MOST_LOST, MOST_HIDDEN = 0.06, 0.008, 0.04
 DOUBT = 0.1  # a smaller chance of content is the network's noise
+GRAIN, NEARBY = 0.08, 4  # the darkness of the paper's grain, and pixels
 SHOWS = 0.4  # of its darkness: ink that keeps more can still be seen
 
 
@@ -43,7 +44,7 @@ class Separation:
     @classmethod
     def of(cls, tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark] = ()) -> "Separation":
         area = surroundings(mark, Box.whole(rgb))
-        traced = trace(tracer, rgb, mark.kind, mark.whole or mark.box, area, CLOSENESS)
+        traced = trace(tracer, rgb, mark.kind, mark.whole or mark.box, area, CLOSENESS, mark.color)
         traced.logits[EVENED] += EVENED_BIAS
         shares = np.stack([traced.fitted(plane) for plane in sigmoid(traced.logits)])
         paper = np.array(cv2.split(traced.fitted(traced.paper)), np.float32)
@@ -99,6 +100,19 @@ class Separation:
             / (self.content.sum() + 0.05 * self.ink.sum() + 1)
         )
 
+    @property
+    def hidden(self) -> float:
+        """The share of the content that opaque ink hid, so that not even the tracer misses it.
+
+        A mark's strokes fall by chance, so about as much content lay under them as lies right beside them.
+        """
+        strokes = (self.after - self.ground).mean(axis=0)
+        strokes, inked = np.where(strokes > GRAIN, strokes, 0), self.ink > 0.5
+        beside = (~dilate(inked, 1)).astype(np.float32)
+        sums, weights = (cv2.GaussianBlur(each, (0, 0), NEARBY) for each in (strokes * beside, beside))
+        missing = (sums / (weights + 0.01) - strokes)[inked].sum()
+        return float(missing / (strokes.sum() + missing + 0.03 * inked.sum() + 1))
+
 
 def erase(tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region: Box) -> Removed:
     """Take a mark off a page, in place and within a region, and return how much of it went. `others` stay."""
@@ -108,8 +122,10 @@ def erase(tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region:
         return "no"
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
-    whole = mark.whole is None and separation.left <= MOST_LEFT and separation.lost <= MOST_LOST
-    return "full" if whole and not any(_entangled(mark, other) for other in others) else "partial"
+    if mark.whole or any(_entangled(mark, other) for other in others):
+        return "partial"
+    kept = separation.lost <= MOST_LOST and separation.hidden <= MOST_HIDDEN
+    return "full" if kept and separation.left <= MOST_LEFT else "partial"
 
 
 def _entangled(mark: Mark, other: Mark) -> bool:

@@ -18,6 +18,7 @@ CERTAIN = 0.85  # the chance of ink that it takes near content of the same color
 CROWD = 0.02  # the share of a neighborhood that such content must cover
 # The chances between which doubt turns into certainty. Content gets the benefit of the doubt.
 INK, CONTENT = (0.15, 0.6), (0.08, 0.33)
+PALE = (0.05, 0.12)  # and likewise the darkness
 
 
 def tidied(
@@ -33,7 +34,9 @@ def tidied(
     # Under the ink lies the ground, and content in the color of the content beside it.
     beside = (before - ground) * (content * ~inked)
     tint = _filled(beside, beside.mean(axis=0).clip(0), stroke // 2, default=1).clip(0, 2)
-    strokes = (after - ground).mean(axis=0).clip(0) * _ramp(_widened(content), CONTENT)
+    # Faint print is not dark enough for the tracer to call it content, but it leaves that in every channel.
+    kept = np.maximum(_ramp(_widened(content), CONTENT), _ramp(_widened((after - ground).min(axis=0)), PALE))
+    strokes = (after - ground).mean(axis=0).clip(0) * kept
     covered = _ramp(_widened(ink), INK)
     # Beside the ink, content stays as it is. So does the paper's pattern, less the haze of the ink's color.
     excess = before - ground

@@ -167,6 +167,22 @@ def test_every_seal_of_a_crowded_page_is_found(invoice, truth):
     assert len(of_kind(sealseg.classify(page), "seal")) == 54
 
 
+@pytest.mark.parametrize("left", [0, 60, 120])
+def test_a_strip_of_a_seal_on_the_edge_is_one_seal(invoice, truth, left):
+    box, page = Box.around(truth & 1 > 0), Image.new("RGB", (1240, 1754), tuple(invoice[5, 5]))
+    page.paste(Image.fromarray(invoice[:1000]))
+    page.paste(Image.fromarray(invoice[box.slices][:, left : left + 55]), (1185, 1200))
+    (seal,) = sealseg.classify(page).marks
+    assert seal.shape == "round"
+    assert seal.box.x0 >= 1183
+
+
+def test_a_small_seal_at_the_head_of_a_page_is_found(invoice, truth):
+    page = Image.fromarray(invoice)
+    page.paste(page.crop(Box.around(truth & 1 > 0)).resize((80, 80), Image.Resampling.LANCZOS), (640, 20))
+    assert of_kind(sealseg.classify(page), "seal")[0].box.iou(Box(640, 20, 720, 100)) > 0.8
+
+
 def test_an_oval_is_called_oval(invoice, truth):
     box, page = Box.around(truth & 1 > 0).grown(5), Image.fromarray(invoice)
     page.paste(page.crop(box).resize((260, 170), Image.Resampling.LANCZOS), (100, 1500))

@@ -1,5 +1,6 @@
 import json
 import logging
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from PIL import Image
 
 import sealseg
 from sealseg import Box, Ink
+from sealseg.detect.survey import Survey
 from tests.conftest import SAMPLES
 
 PAPER = [(20, 20), (600, 400), (900, 1650)]
@@ -51,6 +53,15 @@ def twenty(invoice, truth):
 def test_labels_that_agree_change_nothing(invoice, twenty):
     taught = sealseg.classify(invoice, sealseg.train(invoice, twenty))
     assert np.array_equal(taught.mask, sealseg.classify(invoice).mask)
+
+
+def test_a_lesson_about_one_mark_leaves_the_scores_of_unlike_ones(invoice):
+    detector = sealseg.load_model().detector
+    proposals = [each for each in detector.propose(Survey(invoice))[1] if each.ink == Ink.SEAL]
+    judge = detector.scorer.judges["seal"]
+    stranger = replace(proposals[0], evidence=proposals[0].evidence + 9)
+    taught = judge.taught([stranger, stranger], [True, False])
+    assert np.abs(taught.machine(judge.machine.vectors) - judge.machine(judge.machine.vectors)).mean() < 0.05
 
 
 def test_a_taught_mark_is_found_and_nothing_else_changes(invoice, name_is_a_seal):

@@ -269,3 +269,23 @@ def test_a_level_line_of_the_seals_own_text_goes_with_it():
     line = text((330,)) * (abs(np.arange(720) - 340) < 100)
     rgb = page((np.maximum(seal(), 0.8 * line), RED))
     assert reddish(remove(rgb, found(rgb, mark(rgb, seal() > 0.3)))).sum() < 0.02 * reddish(rgb).sum()
+
+
+@pytest.mark.parametrize(("ink", "printed"), [(RED, (150, 35, 75)), (VIOLET, (30, 40, 170))])
+def test_a_logo_of_nearly_the_seals_color_stays(ink, printed):
+    logo = layer(lambda draw: draw.polygon([(190, 330), (260, 150), (300, 150), (230, 330)], 255))
+    case = stamped(ink, under=[(logo, printed)], quality=90)
+    error = abs(remove(case.rgb, case.found).astype(int) - case.twin).max(axis=2)
+    assert (error[logo > 0.9] < 60).mean() > 0.95
+
+
+def test_faint_print_under_the_seal_stays():
+    case = stamped(under=[(text(), (175, 175, 175))])
+    crossed = (text() > 0.8) & (seal() > 0.5)
+    assert (remove(case.rgb, case.found)[crossed].mean(axis=1) < 215).mean() > 0.85
+
+
+def test_an_opaque_seal_that_hides_print_is_not_called_full():
+    rgb = page((text(range(30, 540, 22)), BLACK))
+    rgb[seal() > 0.3] = RED
+    assert clean(rgb, found(rgb, mark(rgb, seal() > 0.3))).removed == ("partial",)
