@@ -101,7 +101,7 @@ class Remove:
         for number, (mark, extent) in enumerate(zip(marks, extents, strict=True)):
             mark["removed"] = extent
             reason = reasons.get(number, "Where its ink looks like print, check the result by eye.")
-            self._explain(mark, report, is_doubtful(found.marks[number]), reason)
+            self._explain(mark, report, is_doubtful(found.marks[number], found), reason)
         results = {}
         if self.search.previews:
             from sealseg.batch.previews import surroundings
@@ -147,8 +147,8 @@ class Remove:
         elif doubtful:
             mark["kept"] = "doubtful"
             report.warnings.append(
-                f"the doubtful {noun} at {box} was left alone: with a score of {mark['score']:.2f}, "
-                "it may be a printed emblem. Check it by eye."
+                f"the doubtful {noun} at {box} was left alone: by its place or its score of "
+                f"{mark['score']:.2f}, it may be a printed emblem. Check it by eye."
             )
         elif mark["removed"] != "full":
             extent = "only partly" if mark["removed"] == "partial" else "not"

@@ -11,14 +11,15 @@ from sealseg.detect.exemplars import Exemplar
 from sealseg.detect.locator import SAME_MARK, Proposal, locate
 from sealseg.detect.network import Network
 from sealseg.detect.orienter import orientation
-from sealseg.detect.recall import ink_like, recalled
+from sealseg.detect.recall import darkest, ink_like, recalled
 from sealseg.detect.scorer import Scorer
 from sealseg.detect.strokes import GROWTH, Strokes, strokes_in
 from sealseg.detect.survey import Survey
 from sealseg.imaging.filters import resize, rotate
 from sealseg.types import Box, Kind, Mark, Turn
 
-SURE, MOST = 0.95, 0.6  # a seal's score, and a share of its ink
+FIRM, SURE = 0.6, 0.95  # a seal's scores
+MOST = 0.6  # of its ink
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,9 +65,11 @@ class Detector:
     def _mark(self, survey: Survey, candidate: Candidate, seals: Sequence[Box]) -> Mark | None:
         upright = rotate(survey.rgb, -self.propose(survey)[0])
         area, ink, _ = self.strokes(survey, candidate.kind, candidate.box, seals)
-        if candidate.color:  # the tracer may take it for print, but the user knows better
-            box = candidate.box.scaled(1 / survey.zoom) & area
-            alike = ink_like(upright[box.slices], candidate.color)
+        box = candidate.box.scaled(1 / survey.zoom) & area
+        traced = Box.around(ink).area if ink.any() else 0
+        # The tracer takes a level stamp for print, but the user knows better, and so do the SVMs.
+        if candidate.color or (candidate.kind == "seal" and candidate.score > FIRM and 3 * traced < box.area):
+            alike = ink_like(upright[box.slices], candidate.color or darkest(upright[box.slices]))
             if 2 * np.count_nonzero(ink) < np.count_nonzero(alike):
                 area, ink = box, alike
         return instances.mark_of(upright, candidate.kind, area, ink, candidate.score, candidate.shape)

@@ -56,6 +56,15 @@ def ink_like(rgb: Rgb, color: Color) -> Bits:
     return np.asarray(dark & has_hue(chroma(light), complex(chroma(ink))))
 
 
+def darkest(rgb: Rgb) -> Color:
+    """Return the color of a picture's darkest tenth, or of fewer pixels if those are all its ink."""
+    colors = rgb.reshape(-1, 3)
+    light = colors.min(axis=1)
+    limit = min(np.percentile(light, 10), (int(light.min()) + int(light.max())) / 2)
+    red, green, blue = np.median(colors[light <= limit], axis=0).astype(int).tolist()
+    return red, green, blue
+
+
 def _covers(box: Box, other: Box) -> bool:
     return 2 * (box & other).area > other.area
 

@@ -9,7 +9,7 @@ from sealseg.detect.candidates import LIKELY, Candidate
 from sealseg.detect.detector import Detector
 from sealseg.detect.exemplars import Exemplar, best_match
 from sealseg.detect.locator import Proposal
-from sealseg.detect.recall import ink_like
+from sealseg.detect.recall import darkest, ink_like
 from sealseg.detect.scorer import QUESTIONS, Answers, Question
 from sealseg.detect.survey import Survey
 from sealseg.imaging.filters import clusters, dilate, rotate
@@ -163,12 +163,5 @@ class _Page:
         scores = self.scores[proposal] if proposal else {}
         wrong = any((scores.get(question, 0) >= LIKELY) != yes for question, yes in answers.items())
         self.open = [each for each in self.open if each is not proposal]
-        exemplar = Exemplar.cut(self.coarse, box, answers, color or self._color(box))
+        exemplar = Exemplar.cut(self.coarse, box, answers, color or darkest(self.coarse[box.slices]))
         return replace(exemplar, sought=wrong, page=self.survey.checksum, proposal=proposal)
-
-    def _color(self, box: Box) -> Color:
-        """Return the color of the darkest tenth of a box."""
-        colors = self.coarse[box.slices].reshape(-1, 3)
-        darkest = colors[np.argsort(colors.min(axis=1), kind="stable")[: len(colors) // 10 + 1]]
-        red, green, blue = np.median(darkest, axis=0).astype(int).tolist()
-        return red, green, blue

@@ -20,6 +20,7 @@ CHOICES = ("seal", "line", "signature", "handwriting")
 # A seal that scores less may be print, and is not removed. Print is seldom a colored ring, so any other
 # seal takes more.
 CERTAIN, CERTAIN_IF_LIKE_PRINT = 0.8, 0.97
+LETTERHEAD = 0.33  # the share of a page's height in which crests stand
 COLORFUL = 0.17  # black print with a scanner's cast has less chroma
 
 
@@ -80,12 +81,16 @@ def extract(page: PageLike, found: Segmentation, kinds: Collection[str] = ("seal
 def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]:
     """Return the marks that are to be removed, by their place in `found`."""
     marks = _of_kinds(found, kinds).items()
-    return {number: mark for number, mark in marks if not is_doubtful(mark)}
+    return {number: mark for number, mark in marks if not is_doubtful(mark, found)}
 
 
-def is_doubtful(mark: Mark) -> bool:
+def is_doubtful(mark: Mark, found: Segmentation) -> bool:
     """Return whether a seal is sure enough to report, but not to erase."""
-    like_print = mark.shape not in ("round", "oval") or abs(chroma(mark.color)) < 255 * COLORFUL
+    gray, size = abs(chroma(mark.color)) < 255 * COLORFUL, found.mask.shape[::-1]
+    box, page = (each.turned(-found.turned, size) for each in (mark.box, Box.whole(found.mask)))
+    if mark.kind == "seal" and gray and box.y1 < LETTERHEAD * page.height and not found.region:
+        return True  # no score tells it from a printed crest
+    like_print = gray or mark.shape not in ("round", "oval")
     return mark.kind == "seal" and mark.score < (CERTAIN_IF_LIKE_PRINT if like_print else CERTAIN)
 
 

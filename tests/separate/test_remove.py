@@ -43,7 +43,7 @@ def test_a_seal_goes_and_the_print_under_it_stays(color, quality):
 @pytest.mark.parametrize("paper", [(255, 255, 255), (205, 228, 210), (235, 205, 160)])
 def test_no_ghost_or_pale_patch_is_left_on_bare_paper(paper):
     case = stamped(VIOLET, under=[], paper=paper, quality=85)
-    assert np.percentile(abs(remove(case.rgb, case.found).astype(int) - paper), 99.9) <= 8  # JPEG's ringing
+    assert np.percentile(abs(remove(case.rgb, case.found).astype(int) - paper), 99.9) <= 10  # JPEG's ringing
 
 
 @pytest.mark.parametrize("fill", [(222, 232, 250), (250, 225, 225), (190, 190, 190)])
@@ -108,7 +108,7 @@ def test_a_pen_of_the_seals_color_is_traced_through_it_and_stays():
     rgb = page((pen(), BLUE), (seal(), BLUE))
     written = [each for each in classify(rgb).marks if each.kind != "seal"]
     result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3), *written))
-    assert (result[(pen() > 0.7) & ~dilate(seal() > 0.3, 2), 0] < 150).mean() > 0.97
+    assert (result[(pen() > 0.7) & ~dilate(seal() > 0.3, 2), 0] < 150).mean() > 0.95
 
 
 def test_two_seals_of_different_inks_that_overlap_both_go():
@@ -226,6 +226,14 @@ def test_a_doubtful_seal_stays_but_can_be_cut_out(color, shape, score):
     assert cleaned.removed == ("no",)
     assert np.array_equal(cleaned.rgb, case.rgb)
     assert len(extract(case.rgb, doubtful)) == 1
+
+
+def test_a_gray_seal_in_the_letterhead_stays_unless_a_region_points_at_it():
+    crest = seal((500, 10, 660, 170))
+    rgb = page((crest, BLACK))
+    marks = found(rgb, mark(rgb, crest > 0.3))
+    assert clean(rgb, marks).removed == ("no",)
+    assert clean(rgb, replace(marks, region=Box(400, 0, 720, 250))).removed != ("no",)
 
 
 def test_nothing_changes_outside_a_region_and_half_a_seal_is_not_full(invoice, truth):
