@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from sealseg.imaging.filters import placed, rotate
-from sealseg.types import KINDS, Bits, Box, Kind, Mark, Mask, Rgb, Shape
+from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape
 
 
 def mark_of(
@@ -19,10 +19,16 @@ def mark_of(
         return None
     tight = Box.around(ink)
     ink, box = ink[tight.slices], tight.moved(area.x0, area.y0)
+    color = usual_color(rgb[box.slices], ink)
+    return Mark(kind, box, score, color, ink, _shape(ink, shape) if kind == "seal" else None)
+
+
+def usual_color(rgb: Rgb, ink: Bits) -> Color:
+    """Return the median color of some pixels. There must be one."""
     places = np.flatnonzero(ink)
-    colors = np.sort(rgb[box.slices][np.divmod(places[:: len(places) // 1000 + 1], box.width)], axis=0)
+    colors = np.sort(rgb[np.divmod(places[:: len(places) // 1000 + 1], ink.shape[1])], axis=0)
     red, green, blue = colors[len(colors) // 2].tolist()
-    return Mark(kind, box, score, (red, green, blue), ink, _shape(ink, shape) if kind == "seal" else None)
+    return red, green, blue
 
 
 def _shape(ink: Bits, proposed: Shape | None) -> Shape:

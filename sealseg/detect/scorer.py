@@ -20,7 +20,7 @@ Scores = dict[Question, float]
 
 C, GAMMA = 3.0, 0.25
 ANCHOR_WEIGHT = 2.0  # an anchor stands for others that were not kept
-TAUGHT_WEIGHT = 4.0  # a user's example is of the user's own pages, and counts for so many built-in ones
+TAUGHT_WEIGHT = 2.0  # a user's example is of the user's own pages, and counts for so many built-in ones
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,22 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from sealseg.detect.instances import usual_color
 from sealseg.detect.locator import coarse_zoom
 from sealseg.detect.network import Network
 from sealseg.detect.tracer import INK, trace
 from sealseg.imaging.filters import clusters, placed
-from sealseg.types import Bits, Box, Floats, Kind, Rgb
+from sealseg.types import Bits, Box, Color, Floats, Kind, Rgb
 
-CLOSENESS = 2  # times the coarse pass's resolution, at which a mark's ink is traced
+CLOSENESS, GLANCE = (
+    2,
+    1,
+)  # times the coarse pass's resolution, at which a mark's ink is traced, and its color found
 SLACK, LEAST_SLACK = 0.08, 5  # of its size, and in coarse pixels: how far ink may reach past a proposed box
 GROWTH, MAX_GROWTH = 20, 3  # coarse pixels by which a box follows a stroke, and how many times
 SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 FEWEST_PIXELS = 12  # coarse ones
 DENSE = 8  # the percentile of a seal's brightness: a darker pixel may have a pen's ink on it too
-SEAL_ODDS = 3  # a pen's trace strays onto a rim far more often than a seal's onto a pen
 
 
 class Strokes(NamedTuple):
@@ -35,7 +38,8 @@ def strokes_in(tracer: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[
     page, zoom = Box.whole(rgb), coarse_zoom(Box.whole(rgb))
     for _ in range(1 + MAX_GROWTH):
         area = box.grown(round(SLACK * box.area**0.5 + LEAST_SLACK / zoom)) & page
-        logits = trace(tracer, rgb, kind, box, area, CLOSENESS).plane(INK)
+        color = _color(tracer, rgb, box, area) if kind == "seal" else None
+        logits = trace(tracer, rgb, kind, box, area, CLOSENESS, color).plane(INK)
         own = Strokes(area, logits > 0, logits)
         for seal in seals:
             _yield_to(seal, own, rgb)
@@ -52,6 +56,12 @@ def strokes_in(tracer: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[
     return own
 
 
+def _color(tracer: Network, rgb: Rgb, box: Box, area: Box) -> Color | None:
+    """Return the color of a seal's ink, by a glance at it. Knowing that, the tracer does much better."""
+    ink = trace(tracer, rgb, "seal", box, area, GLANCE).plane(INK) > 0
+    return usual_color(rgb[area.slices], ink) if ink.any() else None
+
+
 def _yield_to(seal: Strokes, pen: Strokes, rgb: Rgb) -> None:
     """Take from a pen the pixels that are too light for two inks, where the seal's claim is the stronger."""
     shared = seal.area & pen.area
@@ -59,7 +69,7 @@ def _yield_to(seal: Strokes, pen: Strokes, rgb: Rgb) -> None:
         gray = cv2.cvtColor(rgb[seal.area.slices], cv2.COLOR_RGB2GRAY)
         theirs, ours = shared.inside(seal.area).slices, shared.inside(pen.area).slices
         single = gray[theirs] > np.percentile(gray[seal.ink], DENSE)
-        pen.ink[ours] &= ~(single & (SEAL_ODDS * seal.logits[theirs] > pen.logits[ours]))
+        pen.ink[ours] &= ~(single & (seal.logits[theirs] > pen.logits[ours]))
 
 
 def _drop_specks(ink: Bits, box: Box, zoom: float) -> None:

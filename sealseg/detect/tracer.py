@@ -14,6 +14,7 @@ from sealseg.types import Bits, Box, Color, Floats, Kind, Rgb
 CONTENT_DARKNESS = 0.3  # what is darker than this is content, and not the paper's pattern
 PAPER_CELL = 64  # pixels over which the paper's color is estimated: wider than a seal's solid star
 MAX_SIDE = 720  # pixels: the widest mark that the tracer was trained on, with room to spare
+LARGE_SEAL = 170  # coarse pixels a side: a mark that fills more of its picture is traced as if it did not
 VIVID, MOSTLY = 0.15, 0.6  # a mark is colored if its channels differ this much, in this share of its pixels
 BLEED = 3  # pixels: print hides the color of ink on it, but this close by it shows
 SLACK = 0.1  # of a mark's usual darkness, for the noise in its faintest pixels
@@ -48,7 +49,8 @@ def trace(
     It is made at the page's own resolution, or at `closeness` times that of the coarse pass if that is less.
     The ink's `color`, which a first trace finds, helps to tell the mark from print of nearly that color.
     """
-    zoom = min(closeness * coarse_zoom(Box.whole(rgb)), MAX_SIDE / max(box.width, box.height), 1)
+    usual = min(coarse_zoom(Box.whole(rgb)), LARGE_SEAL / max(box.area, 1) ** 0.5)
+    zoom = min(closeness * usual, MAX_SIDE / max(box.width, box.height), 1)
     crop = resize(rgb[area.slices], zoom)
     paper = paper_under(crop, max(max(crop.shape) // PAPER_CELL, 2))
     seen = darkness(crop, paper)

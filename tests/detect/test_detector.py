@@ -101,7 +101,7 @@ def test_each_seal_is_one_mark(seals):
     assert all(box.iou(true) > 0.8 for box, true in zip(found, boxes, strict=True))
 
 
-@pytest.mark.parametrize(("seal", "pen", "least"), [(RED, BLACK, 0.6), ((60, 90, 200), (30, 40, 140), 0.3)])
+@pytest.mark.parametrize(("seal", "pen", "least"), [(RED, BLACK, 0.6), ((60, 90, 200), (30, 40, 140), 0.6)])
 def test_a_signature_across_a_seal_is_its_own_mark_and_crossings_are_both(seal, pen, least):
     rgb, mask, _ = letter((110, 180, seal), pen=pen)
     found = sealseg.classify(rgb)

@@ -108,7 +108,7 @@ def test_a_pen_of_the_seals_color_is_traced_through_it_and_stays():
     rgb = page((pen(), BLUE), (seal(), BLUE))
     written = [each for each in classify(rgb).marks if each.kind != "seal"]
     result = remove(rgb, found(rgb, mark(rgb, seal() > 0.3), *written))
-    assert (result[(pen() > 0.7) & ~dilate(seal() > 0.3, 2), 0] < 150).mean() > 0.95
+    assert (result[(pen() > 0.7) & ~dilate(seal() > 0.3, 2), 0] < 150).mean() > 0.97
 
 
 def test_two_seals_of_different_inks_that_overlap_both_go():
