@@ -24,8 +24,9 @@ FIRM = 0.9  # a verdict this sure is not overturned by one or two points, which 
 QUORUM = 3  # points that overturn it, or that make a mark where none was proposed
 MOST = 0.85  # of the labeled pixels near a weak proposal, which must lie in its box
 PLAIN = 0.05  # an unlabeled proposal that scores less has nothing to teach
-GAP = 20  # coarse pixels: labeled pixels farther apart are of different marks
-REACH = 10  # coarse pixels by which a mark that was not proposed may reach past its labeled pixels
+GAP = 20  # coarse pixels: labeled pixels farther apart are of different marks,
+WIDE_GAP = 150  # unless they lie on one piece of ink, as clicks around a rim do
+REACH = 0.5  # of the gap: how far a mark that was not proposed may reach past its labeled pixels
 
 
 def taught(detector: Detector, exemplars: Sequence[Exemplar]) -> Detector:
@@ -91,9 +92,14 @@ class _Page:
             if vote:
                 yield vote
         for ink, bits in unexplained.items():
-            for box, members in clusters(bits, round(GAP / self.survey.zoom) + 1) if bits.any() else ():
-                if np.count_nonzero(members) >= QUORUM and (missed := self._missed(ink, box, members)):
-                    yield missed
+            for gap in (GAP, WIDE_GAP):
+                for box, members in (
+                    list(clusters(bits, round(gap / self.survey.zoom) + 1)) if bits.any() else ()
+                ):
+                    if np.count_nonzero(members) >= QUORUM:
+                        bits[box.slices] &= ~members
+                        if missed := self._missed(ink, box, members, gap):
+                            yield missed
 
     def by_silence(self) -> Iterator[Exemplar]:
         """Yield the look-alikes outside all areas, on a page where every mark is meant to have one."""
@@ -129,15 +135,20 @@ class _Page:
         dark = self.rgb[area.slices].min(axis=2) < 0.7 * self.survey.paper.color.min()
         return self._denied(proposal) if 3 * against >= 2 * np.count_nonzero(others & (dark | ink)) else None
 
-    def _missed(self, ink: Ink, box: Box, members: Bits) -> Exemplar | None:
+    def _missed(self, ink: Ink, box: Box, members: Bits, gap: int) -> Exemplar | None:
         """Return the mark at some labeled pixels: the ink of their color close by."""
         red, green, blue = np.median(self.rgb[box.slices][members], axis=0).astype(int).tolist()
-        window = box.grown(round(REACH / self.survey.zoom)) & Box.whole(self.rgb)
+        window = box.grown(round(REACH * gap / self.survey.zoom)) & Box.whole(self.rgb)
         labeled = np.zeros((window.height, window.width), bool)
         labeled[box.inside(window).slices] = members
         alike = ink_like(self.rgb[window.slices], (red, green, blue))
         words = clusters(alike, max(round(1.5 / self.survey.zoom), 1))
-        touched = [place for place, _ in words if (place & box.inside(window)).area]
+        if gap == GAP:
+            touched = [place for place, _ in words if (place & box.inside(window)).area]
+        else:
+            touched = [
+                place for place, bits in words if np.count_nonzero(bits & labeled[place.slices]) >= QUORUM
+            ]
         if not touched or 2 * np.count_nonzero(labeled & dilate(alike, 1)) < np.count_nonzero(members):
             return None
         extent = Box(*np.min(touched, axis=0)[:2].tolist(), *np.max(touched, axis=0)[2:].tolist())

@@ -10,6 +10,7 @@ import sealseg
 from sealseg import Box, Ink
 from sealseg.detect.survey import Survey
 from tests.conftest import SAMPLES
+from tests.drawn import BLACK, POINTS, draw_page
 
 PAPER = [(20, 20), (600, 400), (900, 1650)]
 NAME = Box(240, 115, 690, 175)  # "Harbor Supplies", printed in color
@@ -148,3 +149,12 @@ def test_a_saved_model_finds_the_same_also_with_other_networks(invoice, truth, d
         document = json.loads(file.read_bytes())
         file.write_text(json.dumps(document | {"scorer": {"detector": detector}}))
     assert kinds(invoice, file) == kinds(invoice, model) != kinds(invoice, "builtin")
+
+
+def test_clicks_far_apart_on_one_missed_rim_teach_it_and_scattered_ones_nothing():
+    rgb, mask = draw_page(seal=BLACK)
+    model = sealseg.train(rgb, {"seal": POINTS["seal"], "background": [[5, 5], [300, 190]]})
+    (seal,) = (mark for mark in sealseg.classify(rgb, model).marks if mark.kind == "seal")
+    assert seal.box.iou(Box.around(mask == Ink.SEAL)) > 0.8
+    scattered = {"seal": [[200, 20], [100, 110], [240, 110]], "background": [[5, 5], [300, 190]]}
+    assert not any(each.answers.get("seal") for each in sealseg.train(rgb, scattered).detector.exemplars)

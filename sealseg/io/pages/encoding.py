@@ -29,11 +29,15 @@ def open_image(file: BinaryIO, format: str, limited: bool = True) -> Any:
     file.seek(0)
     image = getattr(load_plugin(format), f"{_PLUGINS[format]}ImageFile")(file)
     if limited:
-        check_size(*image.size)
-    if Image.MAX_IMAGE_PIXELS and image.width * image.height > Image.MAX_IMAGE_PIXELS:
-        # It is global, so it is lifted only once a page needs it.
-        Image.MAX_IMAGE_PIXELS = max(MAX_PIXELS, image.width * image.height)
+        admit(*image.size)
     return image
+
+
+def admit(width: int, height: int) -> None:
+    """Refuse a page past our limit. Pillow's is global, so it is lifted only once a page needs that."""
+    check_size(width, height)
+    if Image.MAX_IMAGE_PIXELS and width * height > Image.MAX_IMAGE_PIXELS:
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
 def exif_of(image: Any) -> Mapping[int, Any]:

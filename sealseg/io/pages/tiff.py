@@ -8,11 +8,12 @@ from typing import Any, BinaryIO
 
 from PIL import Image
 
-from sealseg.io.formats import MAX_PAGES, Page, check_size
+from sealseg.io.formats import MAX_PAGES, Page
 from sealseg.io.pages import metadata, strips
 from sealseg.io.pages.directories import Directory, Layout, Reader, Writer, alone, first_directory
 from sealseg.io.pages.encoding import (
     ORIENTATION,
+    admit,
     encoded,
     image_of,
     open_image,
@@ -53,7 +54,7 @@ class Tiff:
     def open(self, index: int) -> Any:
         """Return a page as Pillow's image. It gets a file of its own, in a form that Pillow reads right."""
         tags = replace(self.tags(index), children={})
-        check_size(tags.number(WIDTH), tags.number(HEIGHT))
+        admit(tags.number(WIDTH), tags.number(HEIGHT))
         if tags.number(PLANAR) == 2 and tags.number(BITS) > 8 and strips.has_plain_samples(tags):
             tags = self._holding(tags, strips.read_samples(tags, self.layout.order), compression=1)
         return open_image(alone(tags, self.layout.order), "TIFF")

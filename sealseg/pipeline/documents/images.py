@@ -14,10 +14,12 @@ from sealseg.io.pdf.pictures import Picture
 from sealseg.io.pdf.stage import Part, Stage
 from sealseg.pipeline.documents.evidence import MOST, Evidence, Imprint, Patch, share
 from sealseg.pipeline.removing import clean
-from sealseg.types import KINDS, Box, Mark, Removed, Segmentation
+from sealseg.separate.erasing import MARGIN
+from sealseg.types import KINDS, Box, Mark, Removed, Rgb, Segmentation
 
 STRAY = 0.03  # the share of an image's ink that may be specks, and no content
 SEAM = 8  # of 255: a step in the paper's color that shows
+CONTEXT = 800  # pixels of an image: how much of the page around it is looked at
 
 
 def is_only_a_mark(
@@ -61,6 +63,7 @@ def _is_a_tile(stage: Stage, image: Part) -> bool:
 def cleaned(
     stream: Any,
     part: Part,
+    page: Rgb,
     found: Segmentation,
     numbers: Collection[int],
     kinds: Collection[str],
@@ -81,6 +84,17 @@ def cleaned(
     to_page = Matrix(across, 0, 0, down, width * (across < 0), height * (down < 0)) @ to_page
     shown = np.ascontiguousarray((image.rgb.swapaxes(0, 1) if swapped else image.rgb)[::down, ::across])
 
+    # A tile or a strip of a scan shows too little of a mark's shape, so the page fills in the rest.
+    own = frame = Box.whole(shown)
+    for number in numbers:
+        frame |= _on_image(
+            found.marks[number].box.grown(MARGIN) & Box.whole(page), to_page, own.grown(CONTEXT)
+        )
+    if frame != own:
+        own, to_page = own.inside(frame), Matrix(1, 0, 0, 1, *frame[:2]) @ to_page
+        tile, shown = shown, _sampled(page, to_page, frame)
+        shown[own.slices] = tile
+
     moved = {number: _moved(found.marks[number], to_page, Box.whole(shown)) for number in (*numbers, *others)}
     marks, mask = (
         {number: mark for number, mark in moved.items() if mark},
@@ -91,9 +105,9 @@ def cleaned(
     region = found.region and _on_image(found.region, to_page, Box.whole(shown))
     result = clean(shown, Segmentation(mask, list(marks.values()), found.turned, region), kinds)
     removed = {number: how for number, how in zip(marks, result.removed, strict=True) if number in numbers}
-    if np.array_equal(result.rgb, shown):
+    if np.array_equal(result.rgb[own.slices], shown[own.slices]):
         return None, removed
-    rgb = result.rgb[::down, ::across]
+    rgb = result.rgb[own.slices][::down, ::across]
     return image.showing(np.ascontiguousarray(rgb.swapaxes(0, 1) if swapped else rgb)), removed
 
 
@@ -106,9 +120,14 @@ def _moved(mark: Mark, to_page: Matrix, image: Box) -> Mark | None:
     box, whole = _on_image(mark.box, to_page, image), mark.whole and _on_image(mark.whole, to_page, image)
     if not box.area:
         return None
-    # OpenCV counts from the middle of a pixel.
-    to_ink = Matrix(1, 0, 0, 1, box.x0 + 0.5, box.y0 + 0.5) @ to_page
-    to_ink = to_ink @ Matrix(1, 0, 0, 1, -mark.box.x0 - 0.5, -mark.box.y0 - 0.5)
-    affine, flags = np.reshape(to_ink.shorthand, (3, 2)).T, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    ink = cv2.warpAffine(mark.ink * np.uint8(255), affine, (box.width, box.height), flags=flags) > 100
+    to_ink = Matrix(1, 0, 0, 1, *box[:2]) @ to_page @ Matrix(1, 0, 0, 1, -mark.box.x0, -mark.box.y0)
+    ink = _sampled(mark.ink * np.uint8(255), to_ink, box) > 100
     return replace(mark, box=box, ink=ink, whole=whole) if ink.any() else None
+
+
+def _sampled(source: Rgb, to_source: Matrix, box: Box) -> Rgb:
+    """Return a picture of a box's size, each pixel from where a matrix takes it in another."""
+    # OpenCV counts from the middle of a pixel.
+    centered = Matrix(1, 0, 0, 1, 0.5, 0.5) @ to_source @ Matrix(1, 0, 0, 1, -0.5, -0.5)
+    affine, flags = np.reshape(centered.shorthand, (3, 2)).T, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(source, affine, (box.width, box.height), flags=flags))

@@ -52,7 +52,7 @@ def without_marks(
     for scan in {part for source in sources.values() for part in source.scans} - gone:
         numbers = [number for number, source in sources.items() if scan in source.scans]
         stream = excerpt.image(scan.address)
-        picture, removed = cleaned(stream, scan, found, numbers, kinds, spared)
+        picture, removed = cleaned(stream, scan, rgb, found, numbers, kinds, spared)
         reasons |= {number: LIKE_PRINT for number, how in removed.items() if how != "full"}
         if picture:
             changes[scan.address] = picture
