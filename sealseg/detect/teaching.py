@@ -92,10 +92,8 @@ class _Page:
             if vote:
                 yield vote
         for ink, bits in unexplained.items():
-            for gap in (GAP, WIDE_GAP):
-                for box, members in (
-                    list(clusters(bits, round(gap / self.survey.zoom) + 1)) if bits.any() else ()
-                ):
+            for gap in (GAP, WIDE_GAP) if bits.any() else ():
+                for box, members in list(clusters(bits, round(gap / self.survey.zoom) + 1)):
                     if np.count_nonzero(members) >= QUORUM:
                         bits[box.slices] &= ~members
                         if missed := self._missed(ink, box, members, gap):
