@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sealseg.detect import instances
+from sealseg.detect import instances, review
 from sealseg.detect.candidates import Candidate, accepted
 from sealseg.detect.exemplars import Exemplar
 from sealseg.detect.locator import SAME_MARK, Proposal, locate
@@ -33,10 +33,8 @@ class Detector:
 
     def detect(self, survey: Survey) -> tuple[Turn, list[Mark]]:
         """Return how a page is turned, and its marks as they lie on it, the topmost first."""
-        turned, proposals = self.propose(survey)
-        scores = self.scorer(proposals)
-        scored = [Candidate(each.box, own, each.shape) for each, own in zip(proposals, scores, strict=True)]
-        candidates = accepted(recalled(scored, self.exemplars, survey, turned))
+        turned, _ = self.propose(survey)
+        candidates = accepted(recalled(self.score(survey), self.exemplars, survey, turned))
         upright = rotate(survey.rgb, -turned)
         candidates = [each for each in candidates if not self._is_flourish(survey, each, candidates)]
         seals = [each.box for each in candidates if each.kind == "seal"]
@@ -48,10 +46,23 @@ class Detector:
         """Return how a page is turned, and the proposals on its upright coarse picture."""
         return survey.once(_locate, self.orienter, self.locator)
 
+    def score(self, survey: Survey) -> list[Candidate]:
+        """Return a candidate for each proposal. A doubtful one is looked at again."""
+        turned, proposals = self.propose(survey)
+        candidates = self._scored(proposals)
+        for number in review.doubtful(candidates):
+            looks = survey.once(review.looks, self.locator, turned, proposals[number])
+            candidates[number] = review.mean([candidates[number], *self._scored(looks)])
+        return candidates
+
     def strokes(self, survey: Survey, kind: Kind, box: Box, seals: Sequence[Box] = ()) -> Strokes:
         """Return the ink of the mark in a coarse box, on the upright page. A pen may run across `seals`."""
         crossed = tuple(seal for seal in seals if (seal & box.grown(GROWTH)).area and kind != "seal")
         return survey.once(_trace, self.tracer, self.propose(survey)[0], kind, box, crossed)
+
+    def _scored(self, proposals: Sequence[Proposal]) -> list[Candidate]:
+        scores = self.scorer(proposals)
+        return [Candidate(each.box, own, each.shape) for each, own in zip(proposals, scores, strict=True)]
 
     def _is_flourish(self, survey: Survey, seal: Candidate, others: Sequence[Candidate]) -> bool:
         """Return whether a doubtful seal is only the loop of a signature: the pen's trace has its ink."""

@@ -9,14 +9,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from sealseg.detect.locator import Proposal, proposals, run
+from sealseg.detect.locator import Proposal, best_match, proposals, run
 from sealseg.detect.network import Network
 from sealseg.detect.scorer import QUESTIONS, Answers
 from sealseg.types import Box, Color, Ink, Rgb
 
 CONTEXT = 48  # coarse pixels around a mark that are kept with it
 QUALITY = 85
-MATCHING = 0.3  # the IoU from which a proposal is of a labeled mark; people draw boxes loosely
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +62,3 @@ class Exemplar:
         corner = round(x0 * page[0]) - self.box.x0, round(y0 * page[1]) - self.box.y0
         maps = run(locator, self.picture, corner, page)
         return best_match(list(proposals(maps, Box.whole(self.picture))), self.ink, self.box)
-
-
-def best_match(proposals: list[Proposal], ink: Ink, box: Box) -> Proposal | None:
-    """Return the proposal for the mark in a box, if there is one."""
-    matches = [each for each in proposals if each.ink == ink and each.box.iou(box) >= MATCHING]
-    return max(matches, key=lambda each: each.box.iou(box) * each.strength, default=None)

@@ -26,6 +26,7 @@ FILLING = 0.15  # the share of its page that such a mark covers at least
 WEAKEST = 0.1  # the strength of a center that is still scored, so that teaching can raise it
 MAX_PROPOSALS = 500  # of each ink, which bounds the time for a page of noise
 SAME_MARK = 0.45  # the IoU from which two boxes are one mark's
+MATCHING = 0.3  # and that from which a proposal is of the mark in a given box; people draw those loosely
 
 Cells = tuple[np.ndarray, np.ndarray]
 
@@ -101,6 +102,12 @@ def proposals(maps: Maps, page: Box, least_side: float = 0) -> Iterator[Proposal
                 shape = SHAPES[shapes[:, peak].argmax()] if ink == Ink.SEAL else None
                 strength = min(float(total[peak].max()), 1)
                 yield Proposal(ink, box, strength, shape, evidence, np.append(features[:, peak], context))
+
+
+def best_match(proposals: list[Proposal], ink: Ink, box: Box) -> Proposal | None:
+    """Return the proposal for the mark in a box, if there is one."""
+    matches = [each for each in proposals if each.ink == ink and each.box.iou(box) >= MATCHING]
+    return max(matches, key=lambda each: each.box.iou(box) * each.strength, default=None)
 
 
 def _inking(chances: Floats, plane: int) -> tuple[float, float]:

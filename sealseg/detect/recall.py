@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from sealseg.detect.candidates import Candidate
-from sealseg.detect.exemplars import MATCHING, Exemplar
+from sealseg.detect.exemplars import Exemplar
 from sealseg.detect.inputs import paper_under
+from sealseg.detect.locator import MATCHING
 from sealseg.detect.scorer import QUESTIONS, Scores
 from sealseg.detect.survey import Survey
 from sealseg.imaging.filters import rotate, within

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from sealseg.detect.candidates import LIKELY, Candidate
+from sealseg.detect.candidates import LIKELY
 from sealseg.detect.detector import Detector
-from sealseg.detect.exemplars import Exemplar, best_match
-from sealseg.detect.locator import Proposal
+from sealseg.detect.exemplars import Exemplar
+from sealseg.detect.locator import Proposal, best_match
 from sealseg.detect.recall import darkest, ink_like
 from sealseg.detect.scorer import QUESTIONS, Answers, Question
 from sealseg.detect.survey import Survey
@@ -50,12 +50,12 @@ class _Page:
     def __init__(self, detector: Detector, survey: Survey, labels: Labels) -> None:
         self.detector, self.survey, self.labels = detector, survey, labels
         self.turned, proposals = detector.propose(survey)
-        self.scores = dict(zip(proposals, detector.scorer(proposals), strict=True))
+        self.scored = dict(zip(proposals, detector.score(survey), strict=True))
         self.open = sorted(proposals, key=self.presence, reverse=True)  # those that no label has spoken of
         self.rgb, self.coarse = (rotate(each, -self.turned) for each in (survey.rgb, survey.coarse))
 
     def presence(self, proposal: Proposal) -> float:
-        return Candidate(proposal.box, self.scores[proposal]).presence
+        return self.scored[proposal].presence
 
     def by_areas(self) -> Iterator[Exemplar]:
         for kind, stored in self.labels.areas:
@@ -103,7 +103,7 @@ class _Page:
         """Yield the look-alikes outside all areas, on a page where every mark is meant to have one."""
         for proposal in self.open if self.labels.complete else ():
             question: Question = "seal" if proposal.ink == Ink.SEAL else "signature"
-            if self.presence(proposal) * self.scores[proposal][question] > PLAIN:
+            if self.presence(proposal) * self.scored[proposal].scores[question] > PLAIN:
                 yield replace(self._exemplar(proposal.box, {question: False}, proposal), pinned=False)
 
     def _fits(self, box: Box, labeled: Bits) -> bool:
@@ -169,7 +169,7 @@ class _Page:
     def _exemplar(
         self, box: Box, answers: Answers, proposal: Proposal | None = None, color: Color | None = None
     ) -> Exemplar:
-        scores = self.scores[proposal] if proposal else {}
+        scores = self.scored[proposal].scores if proposal else {}
         wrong = any((scores.get(question, 0) >= LIKELY) != yes for question, yes in answers.items())
         self.open = [each for each in self.open if each is not proposal]
         exemplar = Exemplar.cut(self.coarse, box, answers, color or darkest(self.coarse[box.slices]))
