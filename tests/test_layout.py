@@ -3,6 +3,7 @@ import subprocess
 import sys
 from importlib.util import resolve_name
 from pathlib import Path
+from symtable import symtable
 
 import pytest
 
@@ -67,3 +68,15 @@ def test_classifying_and_removing_load_no_heavy_library():
         [sys.executable, "-c", script, PACKAGE.parent / "samples/cheque.bmp"], text=True
     )
     assert not {"scipy", "cvxopt", "matplotlib", "pikepdf", "pypdfium2", "torch"} & set(loaded.split())
+
+
+def test_the_scripts_import_only_names_that_exist():
+    """Training and the benchmarks need libraries that the tests lack, so they are read and not run."""
+    root, missing = PACKAGE.parent, []
+    for file in [*(root / "training").rglob("*.py"), *(root / "benchmarks").rglob("*.py")]:
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            module = isinstance(node, ast.ImportFrom) and root / f"{node.module.replace('.', '/')}.py"
+            if module and module.exists():
+                known = symtable(module.read_text("utf-8"), module.name, "exec").get_identifiers()
+                missing += [(file.name, alias.name) for alias in node.names if alias.name not in known]
+    assert not missing

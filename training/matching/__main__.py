@@ -12,7 +12,7 @@ from sealseg.recognize.match import FILE, SAME, Specimens, Verifier
 from sealseg.svm import SVC, Platt
 from sealseg.types import Matrix
 from training.generator.chance import Dice
-from training.generator.dies import any_die
+from training.generator.office import any_die
 from training.matching.impressions import press
 from training.matching.lookalikes import Design, blotted, carved_again
 
