@@ -45,9 +45,8 @@ class Exemplar:
 
     @cached_property
     def picture(self) -> Rgb:
-        return np.asarray(cv2.imdecode(np.frombuffer(self.image, np.uint8), cv2.IMREAD_COLOR))[
-            ..., ::-1
-        ].copy()
+        bgr = np.asarray(cv2.imdecode(np.frombuffer(self.image, np.uint8), cv2.IMREAD_COLOR))
+        return bgr[..., ::-1].copy()
 
     def box_on(self, page: Box) -> Box:
         """Return where the mark would lie on a page like its own."""

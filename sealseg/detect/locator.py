@@ -125,9 +125,8 @@ def _peaks(heat: Floats) -> Cells:
     rows, columns = np.nonzero((heat > WEAKEST) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
     strongest = np.argsort(-heat[rows, columns], kind="stable")[:MAX_PROPOSALS, None]
     down, across = np.indices((3, 3)).reshape(2, 9) - 1
-    return (rows[strongest] + down).clip(0, len(heat) - 1), (columns[strongest] + across).clip(
-        0, heat.shape[1] - 1
-    )
+    height, width = heat.shape
+    return (rows[strongest] + down).clip(0, height - 1), (columns[strongest] + across).clip(0, width - 1)
 
 
 def _boxes(said: Floats, cells: Cells, weights: Floats) -> tuple[Floats, Floats]:

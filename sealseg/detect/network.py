@@ -32,9 +32,7 @@ class Network:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads.count
-        options.add_session_config_entry(
-            "session.force_spinning_stop", "1"
-        )  # between pages, let the cores go
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # frees the cores between pages
         options.enable_mem_pattern = False  # it would plan anew for each size of picture
         return onnxruntime.InferenceSession(self.onnx, options, providers=["CPUExecutionProvider"])
 

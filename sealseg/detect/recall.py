@@ -82,9 +82,8 @@ def _sightings(survey: Survey, exemplar: Exemplar, turned: Turn, suspects: Seque
     least, boxes = SAME_DIE if loose else SAME_PICTURE, list[Box]()
     for placing in placings:
         corners = np.array([[0, 0, 1], [1, 0, 1], [0, 1, 1], [1, 1, 1]]) * (*model.shape[::-1], 1) @ placing.T
-        box = Box(*np.round([*corners.min(axis=0), *corners.max(axis=0)]).astype(int).tolist()) & Box.whole(
-            page
-        )
+        box = Box(*np.round([*corners.min(axis=0), *corners.max(axis=0)]).astype(int).tolist())
+        box &= Box.whole(page)
         if (
             box.area
             and all(box.iou(seen) < MATCHING for seen in boxes)
@@ -165,6 +164,5 @@ def _keypoints(darkness: Floats, box: Box | None) -> Keypoints:
     mask = box and within(box, darkness.shape).view(np.uint8)
     levels = cv2.convertScaleAbs(darkness, alpha=255)
     points, descriptors = cv2.SIFT.create(contrastThreshold=0.02).detectAndCompute(levels, mask)
-    return np.array([point.pt for point in points], np.float32).reshape(-1, 2), np.asarray(
-        descriptors, np.float32
-    )
+    places = np.array([point.pt for point in points], np.float32).reshape(-1, 2)
+    return places, np.asarray(descriptors, np.float32)

@@ -13,12 +13,10 @@ from sealseg.detect.tracer import INK, trace
 from sealseg.imaging.filters import clusters, placed
 from sealseg.types import Bits, Box, Color, Floats, Kind, Rgb
 
-CLOSENESS, GLANCE = (
-    2,
-    1,
-)  # times the coarse pass's resolution, at which a mark's ink is traced, and its color found
+CLOSENESS = 2  # times the coarse pass's resolution, at which a mark's ink is traced
+GLANCE = 1  # and its color found
 SLACK, LEAST_SLACK = 0.08, 5  # of its size, and in coarse pixels: how far ink may reach past a proposed box
-GROWTH, MAX_GROWTH = 20, 3  # coarse pixels by which a box follows a stroke, and how many times
+GROWTH, MAX_GROWTH = 20, 3  # coarse pixels by which a box follows a stroke, and how often a pen's
 SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 FEWEST_PIXELS = 12  # coarse ones
 DENSE = 8  # the percentile of a seal's brightness: a darker pixel may have a pen's ink on it too
@@ -36,7 +34,7 @@ class Strokes(NamedTuple):
 def strokes_in(tracer: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[Strokes] = ()) -> Strokes:
     """Return a mark's ink, in an area around its box. A pen's leaves out what the `seals` explain better."""
     page, zoom = Box.whole(rgb), coarse_zoom(Box.whole(rgb))
-    for _ in range(1 + MAX_GROWTH):
+    for _ in range(2 if kind == "seal" else 1 + MAX_GROWTH):
         area = box.grown(round(SLACK * box.area**0.5 + LEAST_SLACK / zoom)) & page
         color = _color(tracer, rgb, box, area) if kind == "seal" else None
         logits = trace(tracer, rgb, kind, box, area, CLOSENESS, color).plane(INK)
@@ -44,9 +42,9 @@ def strokes_in(tracer: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[
         for seal in seals:
             _yield_to(seal, own, rgb)
         _drop_specks(own.ink, box.inside(area), zoom)
-        if kind == "seal" or seals or not own.ink.any():  # across a seal, it would follow the rim
+        if seals or not own.ink.any():  # across a seal, a pen would follow the rim
             break
-        # A pen's tail runs far past any proposed box, so the box follows it while it reaches the edge.
+        # A seal's box may fall short, and a pen's tail runs far past any: it follows ink at its edge.
         reached = Box.around(own.ink).moved(*area[:2])
         edges = zip(reached, area, page, (-1, -1, 1, 1), strict=True)
         growth = [sign * round(GROWTH / zoom) * (ink == edge != end) for ink, edge, end, sign in edges]
