@@ -136,9 +136,8 @@ class _Reader(threading.local):
             self._close()
             self._pages = self._stack.enter_context(open_pages(task.file.path, task.file.name))
             self._version = version
-            atexit.register(
-                self._stack.close
-            )  # before the decoder's library goes, if the last page never comes
+            # Before the decoder's library goes, if the last page never comes.
+            atexit.register(self._stack.close)
         try:
             return self._pages.page(task.number)
         finally:

@@ -117,9 +117,8 @@ def _standing_outward(strip: Floats, arc: Arc, outward: Line, engine: Engine) ->
     before = np.array([sum(vote for x, vote in votes if x < cut) for cut in cuts])
     total = sum(vote for _, vote in votes)
     between = before - before[:, None] + total * (cuts <= cuts[:, None])
-    bonus = 4 * np.minimum(
-        widths / HEIGHT, 1
-    )  # N, O and W read well either way up, so wide gaps count for much
+    # N, O and W read well either way up, so wide gaps count for much.
+    bonus = 4 * np.minimum(widths / HEIGHT, 1)
     first, last = np.unravel_index((between - bonus - bonus[:, None]).argmin(), between.shape)
     start, stop = int(cuts[last]), int(cuts[first]) or length
     return Arc(arc.start + start, arc.start + stop + around * (stop <= start))

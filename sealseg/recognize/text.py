@@ -41,9 +41,8 @@ def _read_round(ink: Floats, rim: Rim, engine: Engine) -> list[Line]:
         return []
     lines = [line for ring, _ in rings for line in (ring.top, ring.bottom)]
     outer, inner = rings[-1][1]
-    middle = _middle(
-        ink, rim, inner - (inner - outer) / 4, rings[0][0].up
-    )  # a long line reaches into the band
+    # A long line reaches into the band.
+    middle = _middle(ink, rim, inner - (inner - outer) / 4, rings[0][0].up)
     strips = engine.find_lines(middle) if middle.size else []
     return list(filter(None, lines + [legible_part(engine.read_line(strip)) for strip in strips]))
 

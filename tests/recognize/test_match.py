@@ -42,9 +42,8 @@ def test_a_look_alike_is_different(specimens, name, face):
 
 def test_the_same_text_cut_again_is_different(specimens):
     y, x = np.indices((480, 480))
-    dx, dy = (6 * np.sin([y / 9, x / 9]) * (np.hypot(x - 240, y - 240) < 222)).astype(
-        int
-    )  # half a millimeter
+    # Half a millimeter.
+    dx, dy = (6 * np.sin([y / 9, x / 9]) * (np.hypot(x - 240, y - 240) < 222)).astype(int)
     again = Image.fromarray(np.asarray(ring())[y + dy, x + dx])
     assert verdict(impression(again), specimens) == ("harbor", "different")
 

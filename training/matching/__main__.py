@@ -42,9 +42,8 @@ def pairs(seed: int) -> Iterator[tuple[str, Comparison]]:
         others = {"carved again": carved_again(dice, die), "stranger": any_die(dice)}
         if dice.chance(0.3):
             others["blot"] = blotted(dice, die)
-    wear = dice.choice(
-        [0.15, 0.15, 0.5, 1] if die.shape == "round" else [0.3, 1, 1.2]
-    )  # some dies always print well
+    # Some dies always print well.
+    wear = dice.choice([0.15, 0.15, 0.5, 1] if die.shape == "round" else [0.3, 1, 1.2])
     specimen = press(dice, die, wear * dice.uniform(0.3, 1), dice.chance(0.1))
     if not len(specimen.points()):
         return

@@ -113,9 +113,10 @@ def carved_again(dice: Dice, die: Die) -> Die:
     side, mm = np.sqrt(die.face.width * die.face.height), die.face.width / die.width_mm
     cover = np.asarray(die.face)
     hull = cv2.fillConvexPoly(np.zeros_like(cover), cv2.convexHull(cv2.findNonZero(cover)), 1)
+    # A rim is machined.
     inside = (cv2.distanceTransform(np.pad(hull, 1), cv2.DIST_L2, 3)[1:-1, 1:-1] / (0.06 * side) - 0.5).clip(
         0, 1
-    )  # a rim is machined
+    )
     pixels = mm * dice.uniform(0.33, 0.7) * inside
     return replace(die, face=Image.fromarray(bent(dice, cover, mm * dice.uniform(2, 5), pixels)))
 

@@ -23,9 +23,8 @@ NAMES = {
 
 
 def class_named(name: object) -> Label:
-    label = NAMES.get(
-        normalize("NFKC", str(name)).strip().lower()
-    )  # Chinese keyboards type full-width letters
+    # Chinese keyboards type full-width letters.
+    label = NAMES.get(normalize("NFKC", str(name)).strip().lower())
     if label is None:
         raise InputError(
             f"the class {shown(name)} is unknown. Use seal, signature, handwriting or background."

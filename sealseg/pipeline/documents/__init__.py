@@ -17,9 +17,8 @@ class CleanedSheet:
     sheet: Sheet
     rgb: Rgb = field(repr=False)  # how the page now looks
     removed: tuple[Removed, ...]  # one for each mark that was found
-    reasons: dict[int, str] = field(
-        default_factory=dict
-    )  # why marks of a PDF stay, by their place among those
+    # Why marks of a PDF stay, by their place among those.
+    reasons: dict[int, str] = field(default_factory=dict)
 
 
 def clean_sheet(

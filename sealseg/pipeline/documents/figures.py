@@ -43,9 +43,8 @@ class Figures:
         """An image counts only if it is among `images`."""
         self.evidence, self._stage = evidence, stage
         self._spared = [Patch(it.box, it.ink).grown() for it in spared if (it.box & evidence.area).area]
-        editable = (
-            EDITABLE - {"Ink"} if evidence.mark.kind == "seal" else EDITABLE
-        )  # a pen's ring is a comment
+        # A pen's ring is a comment.
+        editable = EDITABLE - {"Ink"} if evidence.mark.kind == "seal" else EDITABLE
         near = {part for part in stage.parts if (part.box & evidence.area).area}
         near = near if len(near) <= MAX_PARTS else set(images)
         self.order: list[Figure | None] = []
