@@ -1,15 +1,12 @@
 """Fit the built-in model: python -m training."""
 
 import json
-import logging
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import click
-import cv2
-import torch
 
 from sealseg.color.cascade import Settings
 from sealseg.color.samples import Samples
@@ -18,18 +15,13 @@ from sealseg.io.models import BUILTIN, save_model
 from sealseg.model import Model
 from sealseg.pipeline.labeled import LabeledPage
 from sealseg.pipeline.training import Examples
-from training import fitting, locating, orienting, scoring, tracing
+from training import scoring
 from training.corpus import Corpus
-from training.networks import Locator, Orienter, Tracer
+from training.jobs import NETWORKS, prepare_process, train
 from training.quantizing import quantize
 from training.samples import invoice
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
-NETWORKS = {  # each one's layers, what it learns from, and its steps
-    "locator": (Locator, locating, 12000),
-    "tracer": (Tracer, tracing, 6500),
-    "orienter": (Orienter, orienting, 3000),
-}
 
 
 @click.command()
@@ -45,12 +37,12 @@ def main(scans: tuple[Path, ...], work: Path, names: tuple[str, ...], length: fl
 
     SCANS are folders of real pages with labelme files. A run that was stopped goes on where it was.
     """
-    _prepare()
+    prepare_process()
     corpus = Corpus(work / "corpus", scans)
     corpus.fill()
-    with ProcessPoolExecutor(2, get_context("spawn"), _prepare) as pool:
+    with ProcessPoolExecutor(2, get_context("spawn"), prepare_process) as pool:
         chosen = [name for name in NETWORKS if name in names or not names]
-        jobs = [pool.submit(_train, name, length, work, scans, afresh) for name in chosen]
+        jobs = [pool.submit(train, name, length, work, scans, afresh) for name in chosen]
         for file in [job.result() for job in jobs]:
             if file.stem == "locator":
                 quantize(file, BUILTIN / file.name, corpus)
@@ -61,31 +53,6 @@ def main(scans: tuple[Path, ...], work: Path, names: tuple[str, ...], length: fl
     )
     (BUILTIN / "scorer.json").write_text(json.dumps(scorer.to_json(), separators=(",", ":")) + "\n")
     save_model(_cascade(), BUILTIN / "model.json")
-
-
-def _prepare() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    # A core for each network is faster than sharing them, and denormal numbers would halve the speed.
-    torch.set_num_threads(max(torch.get_num_threads() // 2, 1))
-    torch.set_flush_denormal(True)
-    torch.manual_seed(0)
-    cv2.setNumThreads(1)
-
-
-def _train(name: str, length: float, work: Path, scans: tuple[Path, ...], afresh: bool) -> Path:
-    corpus, checkpoint = Corpus(work / "corpus", scans), work / f"{name}.pt"
-    layers, task, steps = NETWORKS[name]
-    network, sheets = layers(), corpus.cuttings if task is tracing else corpus.pages()
-    if not afresh:
-        network.load(BUILTIN / f"{name}.onnx")
-    fitting.fit(
-        network,
-        lambda dice: task.batch(dice, sheets, corpus.stock),
-        task.losses,
-        round(length * steps),
-        checkpoint,
-    )
-    return checkpoint.with_suffix(".onnx")
 
 
 def _cascade() -> Model:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from sealseg.detect.inputs import COARSE_PIXELS
-from sealseg.types import KINDS, Box, Kind, Rgb
+from sealseg.types import KINDS, Box, Floats, Kind, Rgb
 from training import scans
 from training.generator import layouts, pens
 from training.generator.chance import Dice
@@ -19,8 +19,8 @@ from training.generator.forms import Blank, Form
 from training.generator.office import any_die
 from training.generator.scenes import Stock
 
-PAGES, CUTTINGS, DIES = 5600, 2500, 5000
-WRITING = {pens.signature: 2500, pens.name: 700, pens.words: 1800, pens.figures: 900, pens.squiggle: 100}
+PAGES, CUTTINGS, DIES = 7200, 2500, 9000
+WRITING = {pens.signature: 4000, pens.name: 1000, pens.words: 2800, pens.figures: 1600, pens.squiggle: 100}
 CUTTING = 352  # pixels a side
 HELD_OUT = 8  # one page in so many is kept from the networks, for the SVM
 
@@ -40,6 +40,13 @@ class Sheet:
     @property
     def pixels(self) -> Rgb:
         return np.load(self.file, "r")
+
+    @cached_property
+    def blots(self) -> tuple[Floats, Floats]:
+        """The middle of each connected piece of print, and its shorter side in millimeters."""
+        _, _, stats, centers = cv2.connectedComponentsWithStats(np.uint8(self.pixels[..., 1] < 170))
+        sides = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].min(axis=1) / self.mm
+        return np.float32(centers), np.float32(sides)
 
 
 class Corpus:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from training.generator.chance import Dice
-from training.networks import Network, Stem
+from training.networks import Conv, Network, Stem
 from training.optimizer import WhitenedMuon
 
 WARM_UP, SAVE_EVERY = 80, 100  # steps
@@ -33,7 +33,7 @@ def fit(
     # A stem's weights are of other planes than its inputs, so they cannot be whitened.
     stems = [layer for layer in network.children() if isinstance(layer, Stem)]
     optimizers = [
-        WhitenedMuon([layer for layer in network.children() if layer not in stems]),
+        WhitenedMuon([each for each in network.modules() if isinstance(each, Conv) and each not in stems]),
         *(torch.optim.Adam(stem.parameters(), betas=(0.9, 0.98)) for stem in stems),
     ]
     parts, done, recent = [network, average, *optimizers], 0, []

@@ -16,15 +16,17 @@ from training.corpus import Sheet
 from training.generator.chance import Dice
 from training.generator.scenes import Stock
 from training.networks import Locator
+from training.optimizer import hastily
 from training.pages import MarkedPage, Truth
 
-BATCH, TILES = 8, ((352, 352), (352, 352), (480, 256))
+BATCH, TILES = 16, ((352, 352), (352, 352), (480, 256), (576, 288))
 REAL = 0.32  # the share of tiles from real pages, if there are any
 TURNED = 0.04  # and of those that are not upright, as when the orienter is wrong
-ENLARGED = 0.13  # and of those from a picture of a part of a page, in which all is larger
+ENLARGED = 0.11  # and of those from a picture of a part of a page, in which all is larger
 INTEREST = {"seal": 1, "signature": 2, "handwriting": 0.15}  # how often a tile is of a mark of each kind
+NARROW = 40  # pixels
 USUAL_BUMP = 14  # cells
-THUMBNAILS = 0.025
+THUMBNAILS = 0.025  # the share of these, in which only a mark that fills the page is looked for
 UNSURE = 0.3  # where a real page does not label a kind, a center stronger than this may be a true one
 
 
@@ -32,7 +34,8 @@ def batch(dice: Dice, groups: Sequence[Sequence[Sheet]], stock: Stock) -> list[l
     size, (drawn, *real) = dice.choice(TILES), groups
     shares = [len(group) ** 0.5 for group in real]
     sources = [dice.choices(real, shares)[0] if real and dice.chance(REAL) else drawn for _ in range(BATCH)]
-    zooms = (dice.scale(1.15, 1.9) if dice.chance(ENLARGED) else 1 for _ in sources)
+    enlarged = ENLARGED * (3 if size == max(TILES) else 1)  # only there do wide stamps fit
+    zooms = (dice.scale(1.15, 2) if dice.chance(enlarged) else 1 for _ in sources)
     pages = (
         MarkedPage(dice, dice.choice(group), stock, zoom) for group, zoom in zip(sources, zooms, strict=True)
     )
@@ -42,13 +45,9 @@ def batch(dice: Dice, groups: Sequence[Sequence[Sheet]], stock: Stock) -> list[l
 def example(dice: Dice, page: MarkedPage, size: tuple[int, int]) -> list[np.ndarray]:
     quarters = dice.randint(1, 3) if dice.chance(TURNED) else 0
     frame, window = _view(dice, page, size[::-1] if quarters % 2 else size)
-    if page.enlarged == 1 and dice.chance(
-        THUMBNAILS
-    ):  # in which only a mark that fills the page is looked for
-        frame, window = (
-            page.box.scaled(THUMBNAIL),
-            page.box.scaled(THUMBNAIL) & Box(0, 0, min(size), min(size)),
-        )
+    if page.enlarged == 1 and dice.chance(THUMBNAILS):
+        frame = page.box.scaled(THUMBNAIL)
+        window = frame & Box(0, 0, min(size), min(size))
         rgb, marks = resize(page.sheet.pixels, THUMBNAIL)[window.slices], []
         mask = np.zeros(rgb.shape[:2], np.uint8)
     else:
@@ -79,13 +78,14 @@ def _view(dice: Dice, page: MarkedPage, size: tuple[int, ...]) -> tuple[Box, Box
     if not marks or dice.chance(0.42):
         x, y = _decoy(dice, page.sheet) * page.enlarged + dice.normals(2) * 50
     else:
-        mark = dice.choices(marks, [INTEREST[mark.kind] for mark in marks])[0]
+        mark = dice.choices(marks, [_interest(mark) for mark in marks])[0]
         x, y = (
             (mark.box[axis] + mark.box[axis + 2]) / 2 + dice.uniform(-0.25, 0.25) * size[axis]
             for axis in (0, 1)
         )
         if mark.kind != "handwriting" and dice.chance(0.09):  # a picture of little but this mark
             frame &= mark.box.grown(round(dice.scale(1, 60)))
+    x, y = np.clip([x, y], frame[:2], frame[2:])
     if frame.area > COARSE_PIXELS / 2 and dice.chance(0.04 if page.enlarged == 1 else 1):  # a part of a page
         left, top, right, bottom = (dice.uniform(100, 700) for _ in range(4))
         frame &= Box(round(x - left), round(y - top), round(x + right), round(y + bottom))
@@ -94,14 +94,17 @@ def _view(dice: Dice, page: MarkedPage, size: tuple[int, ...]) -> tuple[Box, Box
     return frame, Box(0, 0, *size).moved(x0, y0) & frame
 
 
+def _interest(mark: Truth) -> float:
+    rare = mark.kind == "seal" and mark.box.width < max(NARROW, mark.box.height / 2)  # tiny, or a strip
+    return INTEREST[mark.kind] * (3 if rare else 1)
+
+
 def _decoy(dice: Dice, sheet: Sheet) -> np.ndarray:
     """Return the middle of something larger than a letter, such as a logo, a chart or a note."""
     if sheet.look_alikes and dice.chance(0.6):
         box = dice.choices(sheet.look_alikes, [box.area**0.5 for box in sheet.look_alikes])[0]
         return np.add(box[:2], box[2:]) / 2
-    inked = np.uint8(sheet.pixels[..., 1] < 170)
-    _, _, stats, centers = cv2.connectedComponentsWithStats(inked)
-    sides = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].min(axis=1) / sheet.mm
+    centers, sides = sheet.blots
     return dice.choices(centers, np.where(sides > 4.5, np.minimum(sides, 12), 0.01))[0]
 
 
@@ -149,7 +152,8 @@ def _targets(marks: Sequence[Truth], tile: Box, size: tuple[int, int]) -> list[n
 def losses(network: Locator, planes: Tensor, where: Tensor, *truth: Tensor) -> tuple[Tensor, Tensor]:
     """Return the losses of the three kinds' centers, inks, boxes and shapes, and each tile's hardness."""
     centers, counted, boxes, weights, shapes, labeled, inked = truth
-    logits, said, votes, inks, *_ = network(planes, where)
+    with hastily():
+        logits, said, votes, inks = (maps.float() for maps in network(planes, where)[:4])
     strength, marks = logits.sigmoid(), weights.sum() + 1
     counted = counted * ((labeled > 0) | (strength < UNSURE) | (centers.amax(1, keepdim=True) > 0.05))
     # The quality focal loss (Li et al., 2020): the many cells that are plainly empty count for little.
@@ -165,6 +169,7 @@ def losses(network: Locator, planes: Tensor, where: Tensor, *truth: Tensor) -> t
     box_loss = ((2 * shift + (said[:, :, 2:] - size.log()).abs()).sum(2) * weights).sum() / marks
     wrong_shape = functional.cross_entropy(votes, shapes[:, 0].long(), ignore_index=-1, reduction="none")
     wrong_ink = functional.binary_cross_entropy_with_logits(inks, inked, reduction="none")
-    ink_loss = 25 * (wrong_ink * labeled.amin(1, keepdim=True)).mean()  # real pages have no masks
+    known = torch.stack([labeled[:, 0], labeled[:, 1:].amin(1)], 1)  # a pen's ink is of two kinds
+    ink_loss = 25 * (wrong_ink * known).mean()
     rest = torch.stack([ink_loss, box_loss, 0.3 * (wrong_shape * weights[:, 0]).sum() / marks])
     return torch.cat([center_losses.sum(0), rest]), center_losses.sum(1)

@@ -33,6 +33,17 @@ class Stem(Conv):
         return functional.conv2d(planes, weight, self.bias, self.stride, self.padding)
 
 
+class Block(nn.Module):
+    """A residual block, which adds what a wider layer sees."""
+
+    def __init__(self, planes: int, wider: int, dilation: int = 1) -> None:
+        super().__init__()
+        self.spread, self.gather = Conv(planes, wider, dilation=dilation), Conv(wider, planes, 1)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps + self.gather(self.spread(maps).relu_())
+
+
 class Network(nn.Module):
     """A layer's number is its stride in pixels."""
 
@@ -51,10 +62,12 @@ class Network(nn.Module):
 
     def load(self, file: Path) -> None:
         """Take the weights of an exported network, to train on from there."""
-        weights = {each.name: onnx.numpy_helper.to_array(each) for each in onnx.load(file).graph.initializer}
-        for name in self.state_dict().keys() - weights:  # it is quantized, with a scale for each output
-            scales = weights.get(f"{name}_scale", weights.get(f"{name}_quantized_scale"))
-            weights[name] = (weights[f"{name}_quantized"].T * scales).T
+        graph = onnx.load(file).graph
+        weights = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+        for node in (each for each in graph.node if each.op_type == "QLinearConv"):
+            _, input_scale, _, kernel, scales, *_, bias = node.input
+            for name, factor in ((kernel, 1), (bias, weights[input_scale])):
+                weights[name.removesuffix("_quantized")] = (weights[name].T * weights[scales] * factor).T
         self.load_state_dict({name: torch.tensor(np.array(weights[name])) for name in self.state_dict()})
 
 
@@ -71,18 +84,23 @@ class UNet(Network):
         self.lift32, self.up16, self.wide16 = Conv(96, 64, 1), Conv(64, 64), Conv(64, 64, dilation=2)
         self.lift16, self.up8 = Conv(64, 48, 1), Conv(48, 48)
 
-    def encode(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        at4 = _chain(planes, self.down2, self.down4, self.think4)
-        at8 = _refined(_chain(at4, self.down8), self.think8)
-        at16 = _refined(_chain(at8, self.down16), self.think16)
-        return at4, at8, at16, _chain(at16, self.down32)
+    def to4(self, planes: Tensor) -> Tensor:
+        return _chain(planes, self.down2, self.down4, self.think4)
 
-    def widen(self, at32: Tensor) -> Tensor:
-        return _refined(at32, self.think32, self.wide32, self.wider32)
+    def to8(self, at4: Tensor) -> Tensor:
+        return _refined(_chain(at4, self.down8), self.think8)
 
-    def decode(self, at8: Tensor, at16: Tensor, at32: Tensor) -> tuple[Tensor, Tensor]:
-        at16 = _refined(at16 + _doubled(at32, self.lift32), self.up16, self.wide16)
-        return _chain(at8 + _doubled(at16, self.lift16), self.up8), at16
+    def to16(self, at8: Tensor) -> Tensor:
+        return _refined(_chain(at8, self.down16), self.think16)
+
+    def to32(self, at16: Tensor) -> Tensor:
+        return _refined(_chain(at16, self.down32), self.think32, self.wide32, self.wider32)
+
+    def back16(self, at16: Tensor, at32: Tensor) -> Tensor:
+        return _refined(at16 + _doubled(at32, self.lift32), self.up16, self.wide16)
+
+    def back8(self, at8: Tensor, at16: Tensor) -> Tensor:
+        return _chain(at8 + _doubled(at16, self.lift16), self.up8)
 
 
 class Locator(UNet):
@@ -90,12 +108,13 @@ class Locator(UNet):
 
     inputs: ClassVar = {"darkness": (3, 1), "position": (3, 32)}
     outputs = ("centers", "boxes", "shapes", "inks", "features", "context")
-    rate = 0.001  # a batch holds few marks, so its gradient is noisy
+    rate = 0.0013  # a batch holds few marks, so its gradient is noisy
     settled = ("down2", "down4", "think4")
 
     def __init__(self) -> None:
         super().__init__(3)
-        self.spread16, self.gather16 = Conv(64, 128), Conv(128, 64, 1)
+        self.look8, self.look16, self.aside16 = Block(48, 64), Block(64, 96), Block(64, 128)
+        self.join32, self.join16 = Block(96, 192, dilation=2), Block(64, 96)
         self.place32, self.spread32, self.gather32 = Conv(3, 192, 1), Conv(96, 192), Conv(192, 96, 1)
         self.features, self.shapes = Conv(48, 64, 1), Conv(64, len(SHAPES), 1)
         self.centers, self.boxes = Conv(64, len(KINDS), 1), Conv(64, 4 * len(KINDS), 1)
@@ -104,12 +123,12 @@ class Locator(UNet):
             self.centers.bias[:], self.boxes.bias[:] = -4, torch.tensor([0, 0, 2.5, 2.5] * len(KINDS))
 
     def forward(self, darkness: Tensor, position: Tensor) -> tuple[Tensor, ...]:
-        _, at8, at16, at32 = self.encode(darkness)
-        at16 = at16 + self.gather16(_chain(at16, self.spread16))
-        at32 = self.widen(at32)
+        at8 = self.look8(self.to8(self.to4(darkness)))
+        at16 = self.look16(self.to16(at8))
+        at32 = self.to32(at16)
         at32 = at32 + self.gather32((self.spread32(at32) + self.place32(position)).relu())
-        at8, at16 = self.decode(at8, at16, at32)
-        features = _chain(at8, self.features)
+        at16 = self.join16(self.back16(self.aside16(at16), self.join32(at32)))
+        features = _chain(self.back8(at8, at16), self.features)
         return (
             self.centers(features),
             self.boxes(features),
@@ -135,8 +154,10 @@ class Tracer(UNet):
 
     def forward(self, planes: Tensor) -> Tensor:
         """Return six logits a pixel, as sealseg.detect.tracer names them."""
-        at4, at8, at16, at32 = self.encode(planes)
-        at8, _ = self.decode(at8, at16, self.widen(at32))
+        at4 = self.to4(planes)
+        at8 = self.to8(at4)
+        at16 = self.to16(at8)
+        at8 = self.back8(at8, self.back16(at16, self.to32(at16)))
         at4 = _chain(at4 + _doubled(at8, self.lift8), self.up4)
         fine = _chain(planes[:, :6], self.fine2)
         at2 = _chain(fine + _doubled(at4, self.lift4), self.mix2, self.up2)

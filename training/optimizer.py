@@ -7,9 +7,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 MOMENTUM, DECAY = 0.92, 0.004
-SAMPLE_EVERY, WHITEN_EVERY, PATCHES = 5, 100, 400  # steps, and a layer's inputs in one sample
-MEMORY = 60  # samples
+SAMPLE_EVERY, WHITEN_EVERY, PATCHES = 10, 150, 400  # steps, and a layer's inputs in one sample
+MEMORY = 40  # samples
 DAMPING = 0.15  # of the inputs' mean variance: directions that vary less are not magnified further
+
+
+def hastily() -> torch.autocast:
+    """Return a context in which products have 16 bits, if this processor is the faster for that."""
+    return torch.autocast("cpu", torch.bfloat16, torch.cpu.get_capabilities().get("avx512_bf16", False))
 
 
 class WhitenedMuon(torch.optim.Optimizer):
@@ -42,15 +47,16 @@ class WhitenedMuon(torch.optim.Optimizer):
                 )
             gradient = _matrix(layer.weight.grad, layer.bias.grad)
             momentum = state.setdefault("momentum", torch.zeros_like(gradient)).lerp_(gradient, 1 - MOMENTUM)
-            update = (
-                _orthogonal(gradient.lerp(momentum, MOMENTUM) @ state["whitening"].T) @ state["whitening"]
-            )
-            update *= group["lr"] * state["spread"]
+            with hastily():
+                whitening = state["whitening"]
+                update = _orthogonal(gradient.lerp(momentum, MOMENTUM) @ whitening.T) @ whitening
+            update = update.float() * (group["lr"] * state["spread"])
             layer.weight.mul_(1 - DECAY * group["lr"]).sub_(update[:, :-1].view(layer.weight.shape))
             layer.bias.sub_(update[:, -1])
         group["steps"] += 1
 
     @torch.no_grad()
+    @torch.autocast("cpu", enabled=False)
     def _sample(self, layer: nn.Conv2d, inputs: tuple[Tensor]) -> None:
         """Keep a running mean of the second moments of what a layer's kernel covers."""
         state, steps = self.state[layer.weight], self.param_groups[0]["steps"]
@@ -60,7 +66,7 @@ class WhitenedMuon(torch.optim.Optimizer):
         count = PATCHES if "moments" in state else 10 * PATCHES
         n, y, x = (torch.randint(maps.shape[axis], (count, 1, 1)) for axis in (0, 2, 3))
         patches = maps[n, :, (y + reach[:, None]) % maps.shape[2], (x + reach) % maps.shape[3]]
-        patches = functional.pad(patches.permute(0, 3, 1, 2).flatten(1), (0, 1), value=1)
+        patches = functional.pad(patches.permute(0, 3, 1, 2).flatten(1).float(), (0, 1), value=1)
         moments = patches.T @ patches / count
         state.setdefault("moments", moments).lerp_(moments, 1 / min(2 + steps / SAMPLE_EVERY, MEMORY))
 

@@ -14,6 +14,7 @@ from training.generator.scanner import scan
 from training.generator.scenes import Scene, Stock
 
 FAINTEST = 22  # levels by which ink must be darker than its paper to be seen
+DARK = 160
 
 
 class Truth(NamedTuple):
@@ -58,10 +59,14 @@ class MarkedPage:
         return self.given + [Truth(plan.kind, plan.box) for plan in self.scene.plans]
 
     def scanned(self, window: Box) -> tuple[Rgb, list[Truth], Mask]:
-        """Return a window's pixels, the marks that reach into it, and the mask of those that were drawn."""
+        """Return a window's pixels, the marks that reach into it, and their mask."""
         placing = self._placing - [[0, 0, window.x0], [0, 0, window.y0]]
         printed = cv2.warpAffine(self._pixels, placing, (window.width, window.height), borderValue=self._desk)
         mask = np.zeros(printed.shape[:2], np.uint8)
+        for mark in self.given:  # a real page has only boxes, so all that is dark in one counts
+            if (seen := mark.box & window).area:
+                part = seen.inside(window).slices
+                mask[part] |= (printed[part][..., 1] < DARK) * np.uint8(KINDS[mark.kind])
         if self.untouched and self.dice.chance(0.7):
             return printed, self.given, mask
         reflectance = tinted(self.dice, printed) if self.sheet.real else printed * np.float32(1 / 255)

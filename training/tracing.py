@@ -18,6 +18,7 @@ from training.generator.chance import Dice
 from training.generator.scanner import scan
 from training.generator.scenes import Plan, Scene, Stock
 from training.networks import Tracer
+from training.optimizer import hastily
 from training.pages import tinted
 
 BATCH, TILE = 16, 192  # PyTorch has a slow path for smaller batches
@@ -92,9 +93,8 @@ def _mark(dice: Dice, scene: Scene, sealed: bool) -> Plan:
         color = scene.pad if dice.chance(alike) else None
         scene.write("signature", scene.writing(style), dice.uniform(0.7, 1.4), x, y, tilt, color)
 
-    rings = [
-        die for die in dice.choices(scene.stock.dies, k=2) if die.shape == "round"
-    ]  # the commonest to remove
+    # Rings are the commonest seals to remove.
+    rings = [die for die in dice.choices(scene.stock.dies, k=2) if die.shape == "round"]
     scene.stamp(0, 0, *rings[:1]) if sealed else write(0, 0, 0.2)
     plan = scene.plans[0]
     around = [plan.box.width, plan.box.height]
@@ -132,7 +132,8 @@ def _printed(dice: Dice, sheet: Sheet, color: Color | None) -> Floats:
 
 def losses(network: Tracer, planes: Tensor, ink: Tensor, twin: Tensor, near: Tensor) -> tuple[Tensor, Tensor]:
     """Return the losses of ink by pixel and by overlap, content, the cleaned page, and content lost."""
-    ink_logits, content_logits, kept, evened = network(planes).split([1, 1, 3, 1], 1)
+    with hastily():
+        ink_logits, content_logits, kept, evened = network(planes).float().split([1, 1, 3, 1], 1)
     pixel_loss = functional.binary_cross_entropy_with_logits(ink_logits, ink) * 5
     found = ink_logits.sigmoid()
     # The Dice loss, in which a thin stroke counts as much as a heavy seal.

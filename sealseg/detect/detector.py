@@ -20,6 +20,7 @@ from sealseg.types import Box, Kind, Mark, Turn
 
 FIRM, SURE = 0.6, 0.95  # a seal's scores
 MOST = 0.6  # of its ink
+BARE, LEAST_BARE = 0.7, 0.3  # bare paper keeps so much light, and fills so much of a seal's box
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +37,7 @@ class Detector:
         turned, _ = self.propose(survey)
         candidates = accepted(recalled(self.score(survey), self.exemplars, survey, turned))
         upright = rotate(survey.rgb, -turned)
+        candidates = [each for each in candidates if not _is_picture(survey, turned, each)]
         candidates = [each for each in candidates if not self._is_flourish(survey, each, candidates)]
         seals = [each.box for each in candidates if each.kind == "seal"]
         marks = [mark for candidate in candidates if (mark := self._mark(survey, candidate, seals))]
@@ -84,6 +86,15 @@ class Detector:
             if 2 * np.count_nonzero(ink) < np.count_nonzero(alike):
                 area, ink = box, alike
         return instances.mark_of(upright, candidate.kind, area, ink, candidate.score, candidate.shape)
+
+
+def _is_picture(survey: Survey, turned: Turn, seal: Candidate) -> bool:
+    """Return whether a doubtful seal is a part of a photo or a painting, where hardly any paper shows."""
+    if seal.kind != "seal" or seal.score > SURE:
+        return False
+    coarse = rotate(survey.coarse, -turned)
+    light = (coarse[(seal.box & Box.whole(coarse)).slices] / np.maximum(survey.paper.color, 1)).min(axis=2)
+    return bool(np.count_nonzero(light > BARE) < LEAST_BARE * light.size)
 
 
 def _locate(survey: Survey, orienter: Network, locator: Network) -> tuple[Turn, list[Proposal]]:

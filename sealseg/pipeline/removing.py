@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from sealseg import threads
@@ -21,6 +22,7 @@ CHOICES = ("seal", "line", "signature", "handwriting")
 # seal takes more.
 CERTAIN, CERTAIN_IF_LIKE_PRINT = 0.8, 0.97
 LETTERHEAD = 0.33  # the share of a page's height in which crests stand
+LEVEL = 0.2  # degrees
 COLORFUL = 0.17  # black print with a scanner's cast has less chroma
 
 
@@ -90,8 +92,16 @@ def is_doubtful(mark: Mark, found: Segmentation) -> bool:
     box, page = (each.turned(-found.turned, size) for each in (mark.box, Box.whole(found.mask)))
     if mark.kind == "seal" and gray and box.y1 < LETTERHEAD * page.height and not found.region:
         return True  # no score tells it from a printed crest
+    if gray and mark.shape == "rectangle" and _is_dead_level(mark):
+        return True
     like_print = gray or mark.shape not in ("round", "oval")
     return mark.kind == "seal" and mark.score < (CERTAIN_IF_LIKE_PRINT if like_print else CERTAIN)
+
+
+def _is_dead_level(mark: Mark) -> bool:
+    """Return whether a frame lies as level as a printed table's, which no hand would manage."""
+    *_, degrees = cv2.minAreaRect(cv2.findNonZero(mark.ink.astype(np.uint8)))
+    return bool(abs((degrees + 45) % 90 - 45) < LEVEL)
 
 
 def kind_of(mark: Mark) -> str:

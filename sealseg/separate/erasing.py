@@ -21,6 +21,7 @@ EVENED_BIAS = -3  # evening out is rare, so its logit starts low
 MOST_LEFT, MOST_LOST, MOST_HIDDEN = 0.06, 0.008, 0.04
 DOUBT = 0.1  # a smaller chance of content is the network's noise
 GRAIN, NEARBY = 0.08, 4  # the darkness of the paper's grain, and pixels
+OBLONG = 1.2  # the ratio of two sides
 SHOWS = 0.4  # of its darkness: ink that keeps more can still be seen
 
 
@@ -122,10 +123,17 @@ def erase(tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region:
         return "no"
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
-    if mark.whole or any(_entangled(mark, other) for other in others):
+    if mark.whole or _is_cut_short(mark, Box.whole(rgb)) or any(_entangled(mark, other) for other in others):
         return "partial"
     kept = separation.lost <= MOST_LOST and separation.hidden <= MOST_HIDDEN
     return "full" if kept and separation.left <= MOST_LEFT else "partial"
+
+
+def _is_cut_short(mark: Mark, page: Box) -> bool:
+    """Return whether a round seal's box is far from square, away from the page's edge: some ink was missed."""
+    short, long = sorted((mark.box.width, mark.box.height))
+    inside = (mark.box.grown(MARGIN) | page) == page
+    return mark.shape == "round" and inside and long > OBLONG * short
 
 
 def _entangled(mark: Mark, other: Mark) -> bool:

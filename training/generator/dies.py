@@ -196,7 +196,7 @@ def line_die(dice: Dice) -> Die:
         text = dice.choice(["", "", " "]).join(number(dice)) + (text[:2] if face.script == "chinese" else "")
     line = face.set(text, 60, dice.uniform(0, 1.8))
     line = stretched(line, line.width * dice.uniform(0.65, 1.1), line.height)
-    return Die(line, "line", min(dice.uniform(3, 6.5) * line.width / line.height, 80))
+    return Die(line, "line", min(dice.scale(3, 8) * line.width / line.height, 80))
 
 
 def personal_die(dice: Dice) -> Die:
@@ -218,27 +218,30 @@ def personal_die(dice: Dice) -> Die:
 
 
 def picture_die(dice: Dice) -> Die:
-    """Draw a teacher's or a shop's stamp: a picture, in a ring or beside a few words."""
+    """Draw a teacher's or a shop's stamp: a picture, in a frame or beside a few words."""
     canvas = Image.new("L", (SIZE, SIZE))
     if dice.chance(0.25):
-        rim(canvas, 0, dice.uniform(7, 18))
+        corner = dice.choice([SIZE / 2 - 1, SIZE / 2 - 1, 30])
+        edges = (0, 0, SIZE - 1, SIZE - 1)
+        ImageDraw.Draw(canvas).rounded_rectangle(edges, corner, None, 255, dice.randint(5, 18))
         letters = text_block(dice, Face.pick(dice), 1, 120, 100)
         middle = picture(dice, dice.uniform(240, 360)) if dice.chance(0.7) else stretched(letters, 370, 420)
         put(canvas, middle, SIZE / 2, SIZE / 2)
-        return Die(canvas, "round", dice.uniform(12, 28))
+        return Die(canvas, "round" if corner > 30 else "rectangle", dice.uniform(12, 28))
     if dice.chance(0.6):
-        put(canvas, picture(dice, dice.uniform(200, 340), "pictures"), dice.uniform(180, 300), 180)
+        put(canvas, picture(dice, dice.uniform(260, 400), "pictures"), dice.uniform(200, 280), 190)
         if dice.chance(0.4):
             canvas = canvas.filter(ImageFilter.FIND_EDGES).filter(ImageFilter.MaxFilter(3))
     else:
-        doodle(dice, canvas, dice.randint(12, 30))
+        doodle(dice, canvas, dice.randint(18, 45))
     doodle(dice, canvas, dice.randint(0, 7))
     tall, above = dice.uniform(70, 150), dice.chance(0.35)
     canvas = canvas.rotate(0, translate=(0, 135 * above))
     words = text_block(dice, Face.pick(dice, "hand"), 1 + (tall > 105), dice.uniform(170, 380), tall)
     words = words.rotate(dice.gauss(0, 10), expand=True)
     put(canvas, words, dice.uniform(170, 310), words.height / 2 if above else SIZE - words.height / 2)
-    return Die(canvas.rotate(dice.choice([0, 0, 0, 90])), "text", dice.uniform(24, 44))
+    canvas = canvas.crop(canvas.getbbox())
+    return Die(canvas.rotate(dice.choice([0, 0, 0, 90]), expand=True), "text", dice.uniform(17, 38))
 
 
 def doodle(dice: Dice, canvas: Image.Image, count: int) -> None:

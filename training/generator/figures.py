@@ -25,13 +25,20 @@ def chart(form: Form, box: Box) -> None:
         form.caption(x, level + mm, 2, 2.4 * mm, "ma")
     for y in np.linspace(box.y0, box.y1, dice.choice([0, 4, 8])):
         form.caption(box.x0 - mm, y, 3, 2.4 * mm, "rm")
-    along = np.linspace(0, 1, dice.choice([8, 25, 60, 200]))
+    along = np.linspace(0, 1, dice.choice([4, 8, 25, 60, 200]))
     for _ in range(dice.randint(1, 4)):
         wave = np.sin(along * dice.scale(2, 25) + dice.uniform(0, 6)) * np.exp(-along * dice.uniform(0, 3))
         curve = wave if dice.chance(0.35) else np.cumsum(dice.normals(len(along))) / len(along) ** 0.5
         curve = curve + dice.normals(len(along)) ** 3 * dice.choice([0, 0, 0.03])  # a measurement's spikes
         points = np.column_stack([along * box.width, (0.5 + curve.clip(-1, 1) / 2) * box.height]) + box[:2]
-        form.draw.line(points.ravel().tolist(), form.color(0.6), max(round(mm * dice.scale(0.15, 0.8)), 1))
+        color, width = form.color(0.6), max(round(mm * dice.scale(0.15, 0.8)), 1)
+        if style > 0.75:  # a scatter plot, with its trend
+            points = np.linspace(points[0], points[-1], dice.randint(10, 60))
+            for point in points + dice.normals(*points.shape) * box.height * dice.uniform(0.02, 0.1):
+                form.draw.circle(tuple(point), width + 0.5, color)
+        form.draw.line(points.ravel().tolist(), color, width)
+    if dice.chance(0.4):
+        form.draw.rectangle(box, None, form.black)
 
 
 def diagram(form: Form, box: Box) -> None:

@@ -104,6 +104,16 @@ class Form:
         for row in range(dice.choice([0, 1, 1, 1, 1, 2, 3])):
             self.caption(x, top + gap + size * (0.2 + 1.2 * row), dice.randint(8, 22), size, anchor)
         self.leave("signature", left, top, left + width, top + gap)
+        if dice.chance(0.2):
+            side = -1 if 2 * left + width > self.image.width else 1
+            self.date_line(left + width / 2 + side * (width / 2 + mm * dice.uniform(22, 60)), top + gap, size)
+
+    def date_line(self, x: float, y: float, size: float) -> None:
+        """Print a line that looks like one to sign on, so that only the writing tells the two apart."""
+        half = self.mm * self.dice.uniform(14, 24)
+        self.underline(x - half, x + half, y, False)
+        self.caption(x, y + 0.2 * size, self.dice.randint(4, 6), size, "ma")
+        self.leave("figures", x - half, y - 8 * self.mm, x + half, y)
 
     def signers(self, box: Box) -> None:
         """Print rows of a title, a gap and a name, so close that the signatures may touch."""
@@ -120,8 +130,8 @@ class Form:
                 self.underline(left, right, y + size, False)
                 self.caption(left + 8 * mm, y + size, 9, size * 0.7)
             self.leave("countersignature" if row else "signature", left, y - 5 * mm, right, y + 6 * mm)
-            if style > 0.6 and dice.chance(0.6):  # the date
-                self.leave("figures", left - 40 * mm, y - size, left - 8 * mm, y + size)
+            if style > 0.75:
+                self.date_line(left - 28 * mm, y + size, size * 0.8)
 
     def write(
         self, x: float, y: float, room: float, size: float, color: Color, face: Face, **how: bool
@@ -177,6 +187,11 @@ class Form:
                         color,
                         self.face,
                     )
+
+    def small_table(self, box: Box) -> None:
+        """Print a table of a stamp's size."""
+        width, height = (round(self.mm * self.dice.uniform(*bounds)) for bounds in ((30, 75), (14, 40)))
+        self.table(box & Box(0, 0, width, height).moved(*box[:2]))
 
     def fields(self, box: Box) -> None:
         """Print labels with blanks to fill in, some of them filled by another printer."""

@@ -15,9 +15,8 @@ from training.generator.chance import Dice
 from training.generator.lettering import LATIN
 
 Stroke = NDArray[np.float64]  # points x, y, where a small letter is about one unit tall
-HERSHEY_FOLDER = Path(
-    "/usr/share/hershey-fonts"
-)  # single-line fonts by A. V. Hershey, US National Bureau of Standards
+# Single-line fonts by A. V. Hershey, US National Bureau of Standards.
+HERSHEY_FOLDER = Path("/usr/share/hershey-fonts")
 
 
 @cache
@@ -110,10 +109,10 @@ def signature(dice: Dice, lettering: bool = True) -> list[Stroke]:
     return _slanted(dice, strokes)
 
 
-def entry(dice: Dice, text: str) -> list[Stroke]:
-    """Write what people fill in, with less haste than a signature."""
+def entry(dice: Dice, text: str, haste: float) -> list[Stroke]:
+    """Write what people fill in, with no flourish."""
     font = dice.choice(["cursive", "futural", "scripts"]) if text[-1].islower() else "futural"
-    return _slanted(dice, lettered(dice, text, font, dice.uniform(0.15, 0.6)))
+    return _slanted(dice, lettered(dice, text, font, haste))
 
 
 def squiggle(dice: Dice) -> list[Stroke]:

@@ -16,7 +16,7 @@ PARTS: dict[Part, float] = {
     Form.paragraph: 32, Form.table: 16, Form.fields: 18, Form.heading: 22, Form.address: 8,
     artwork.logo: 38, artwork.banner: 10, artwork.masthead: 8, artwork.panel: 5, artwork.illustration: 4,
     artwork.code: 4, artwork.photo: 3, artwork.ornament: 4, artwork.margin_note: 2,
-    figures.diagram: 3, figures.formulas: 3,
+    figures.diagram: 3, figures.formulas: 3, Form.small_table: 4,
 }  # fmt: skip
 
 
@@ -58,7 +58,7 @@ def article(form: Form) -> None:
         Form.paragraph: 45, Form.heading: 14, Form.table: 8, artwork.photo: 35, artwork.logo: 10,
         artwork.illustration: 16, artwork.banner: 8, artwork.margin_note: 3,
         figures.chart: 45, figures.diagram: 25, figures.formulas: 20, figures.sketch: 20,
-        figures.geometry: 20,
+        figures.geometry: 20, Form.small_table: 12,
     }  # fmt: skip
     form.fill(parts, form.dice.uniform(0, 0.3))
     if form.dice.chance(0.2):  # a cover
@@ -84,7 +84,7 @@ def letter(form: Form) -> None:
         form.draw.text(
             form.at(0.48, dice.choice([0.02, 0.96]), 1, 1)[:2], page, form.body, form.face.font(4 * form.mm)
         )
-    if dice.chance(0.06):
+    if dice.chance(0.1):
         artwork.margin_note(form, form.at(dice.choice([0.04, 0.96]), 0, 1, dice.uniform(0.2, 0.8)))
     if dice.chance(0.3):
         form.signers(form.at(margin, y + 0.02, 1 - margin, y + 0.2))

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 from training.generator import dies
 from training.generator.chance import Dice
 from training.generator.dies import SIZE, Die
-from training.generator.lettering import Face, number, picture, put, stretched
+from training.generator.lettering import Face, english, number, picture, put, stretched
 
 WORDS = ("PAID", "COPY", "RECEIVED", "APPROVED", "ORIGINAL", "URGENT", "VOID", "ENTERED", "CONFIDENTIAL")
 
@@ -13,8 +13,8 @@ WORDS = ("PAID", "COPY", "RECEIVED", "APPROVED", "ORIGINAL", "URGENT", "VOID", "
 def any_die(dice: Dice) -> Die:
     makers = {
         dies.round_die: 32, dies.oval_die: 6, dies.framed_die: 5, dies.text_die: 3, dies.line_die: 8,
-        dies.name_die: 3, dies.picture_die: 3, dies.personal_die: 7,
-        address_die: 17, signatory_die: 9, table_die: 4, dater_die: 4, word_die: 3,
+        dies.name_die: 5, dies.picture_die: 6, dies.personal_die: 7,
+        address_die: 17, signatory_die: 12, table_die: 5, dater_die: 6, word_die: 8,
     }  # fmt: skip
     return dice.weighted(makers)(dice)
 
@@ -51,26 +51,18 @@ def signatory_die(dice: Dice) -> Die:
 
 
 def table_die(dice: Dice) -> Die:
-    """Draw a grid of labels, whose cells are filled in by hand."""
-    face, rows, pitch = _face(dice), dice.randint(3, 6), dice.uniform(48, 70)
+    """Draw labels in a grid or before blanks, which are filled in by hand."""
+    face, rows, pitch = _face(dice), dice.randint(2, 6), dice.uniform(48, 70)
     canvas = Image.new("L", (SIZE, round(rows * pitch)))
     draw, split = ImageDraw.Draw(canvas), dice.uniform(150, 300)
-    _line(dice, canvas, face, 16, 12, SIZE - 32, pitch * 0.65, dice.uniform(0.6, 1), 0.5, 1.5)
-    for row in range(1, rows):
-        draw.line((0, row * pitch, SIZE, row * pitch), 255, 3)
-        _line(
-            dice,
-            canvas,
-            face,
-            14,
-            (row + 0.25) * pitch,
-            split - 24,
-            pitch * 0.5,
-            dice.uniform(0.5, 1),
-            0,
-            0.5,
-        )
-    if dice.chance(0.6):
+    grid = dice.chance(0.6)
+    if headed := grid or dice.chance(0.5):
+        _line(dice, canvas, face, 16, 12, SIZE - 32, pitch * 0.65, dice.uniform(0.6, 1), 0.5, 1.5)
+    for top in (row * pitch for row in range(headed, rows)):
+        blank = (split, top + 0.75 * pitch, SIZE - 16, top + 0.75 * pitch)
+        draw.line((0, top, SIZE, top) if grid else blank, 255, 3)
+        _line(dice, canvas, face, 14, top + pitch / 4, split - 24, pitch / 2, dice.uniform(0.5, 1), 0, 0.5)
+    if grid and dice.chance(0.6):
         draw.line((split, pitch, split, canvas.height), 255, 3)
     return _framed(dice, canvas, 1, dice.uniform(42, 75))
 
@@ -78,19 +70,31 @@ def table_die(dice: Dice) -> Die:
 def dater_die(dice: Dice) -> Die:
     face, canvas = Face.pick(dice, "latin"), Image.new("L", (SIZE, dice.randint(220, 320)))
     third = canvas.height / 3.3
-    put(canvas, stretched(face.set(dice.choice(WORDS), 60, 1), 410, third * 0.7), SIZE / 2, third * 0.65)
+    title = face.set(_legend(dice), 60, dice.uniform(0, 1.5))
+    put(
+        canvas,
+        stretched(title, dice.uniform(330, 450), third * dice.uniform(0.5, 0.8)),
+        SIZE / 2,
+        third * 0.6,
+    )
     date = Face.pick(dice, "latin").set(number(dice), 60, 1)
     put(canvas, stretched(date, dice.uniform(260, 350), third * 0.55), SIZE / 2, canvas.height / 2)
-    _line(dice, canvas, face, 20, 2.45 * third, SIZE - 40, third * 0.45, dice.uniform(0.5, 1), 0.5, 0.8)
+    if dice.chance(0.6):
+        _line(dice, canvas, face, 20, 2.45 * third, SIZE - 40, third * 0.45, dice.uniform(0.5, 1), 0.5, 0.8)
     return _framed(dice, canvas, 0.6, dice.uniform(30, 55))
 
 
 def word_die(dice: Dice) -> Die:
-    word = Face.pick(dice, "latin").set(dice.choice(WORDS), 90, dice.uniform(0.5, 3))
-    tall = min(430 * word.height / word.width * dice.uniform(1, 1.7), 170)
+    word = Face.pick(dice, "latin").set(_legend(dice), 90, dice.uniform(0, 3.5))
+    tall = min(430 * word.height / word.width * dice.uniform(1, 1.7), 200)
     canvas = Image.new("L", (SIZE, round(tall) + 50))
     put(canvas, stretched(word, 430, tall), SIZE / 2, canvas.height / 2)
-    return _framed(dice, canvas, 0.6, dice.uniform(25, 65))
+    return _framed(dice, canvas, 0.4, dice.uniform(25, 70))
+
+
+def _legend(dice: Dice) -> str:
+    words = " ".join(english(dice) for _ in range(dice.choice([1, 2, 2]))).ljust(3, "s")
+    return dice.choice([dice.choice(WORDS), words.upper(), words.title(), words.replace(" ", "").title()])
 
 
 def _face(dice: Dice) -> Face:
@@ -113,6 +117,6 @@ def _framed(dice: Dice, canvas: Image.Image, chance: float, width_mm: float) -> 
         return Die(canvas, "text", width_mm)
     edges = (0, 0, canvas.width - 1, canvas.height - 1)
     ImageDraw.Draw(canvas).rounded_rectangle(
-        edges, dice.choice([0, 0, 12, 25]), None, 255, dice.randint(2, 8)
+        edges, dice.choice([0, 0, 12, 25]), None, 255, round(dice.scale(1.5, 9))
     )
     return Die(canvas, "rectangle", width_mm)

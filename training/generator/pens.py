@@ -38,6 +38,10 @@ def words(dice: Dice) -> Image.Image:
 
 
 def figures(dice: Dice) -> Image.Image:
+    if dice.chance(0.3):  # a date, dashed off beside a signature
+        date = dice.choice("///-").join(str(dice.randint(1, most)) for most in (12, 31, 99))
+        strokes = handwriting.entry(dice, date, dice.uniform(0.4, 0.9))
+        return handwriting.draw(dice, strokes, MM * dice.uniform(1.8, 3.2), _nib(dice))
     text = number(dice)[: dice.randint(1, 14)].strip() + dice.choice(["", "", "/-", "=00"])
     return _written(dice, dice.choice([text, text.replace(".", "/"), " ".join(text)]))
 
@@ -57,7 +61,8 @@ def retraced(dice: Dice, strokes: Bits) -> Image.Image:
 def _written(dice: Dice, text: str) -> Image.Image:
     if dice.chance(0.5):
         return _copied(dice, Face.pick(dice, "hand"), text, dice.uniform(6, 9))
-    return handwriting.draw(dice, handwriting.entry(dice, text), MM * dice.uniform(1.8, 3), _nib(dice) * 0.85)
+    strokes = handwriting.entry(dice, text, dice.uniform(0.15, 0.6))
+    return handwriting.draw(dice, strokes, MM * dice.uniform(1.8, 3), _nib(dice) * 0.85)
 
 
 def _copied(dice: Dice, face: Face, text: str, size_mm: float) -> Image.Image:

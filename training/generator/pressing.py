@@ -18,10 +18,8 @@ def impression(dice: Dice, die: Die, mm: float, angle: float, wear: float) -> Fl
     face, width = np.asarray(die.face), die.width_mm * mm
     fine = face.shape[1] / die.width_mm  # the face's own pixels a millimeter
     if wear and dice.chance(0.35):  # wet ink spreads
-        face = cv2.convertScaleAbs(
-            _blurred(face, fine * dice.uniform(0.08, 0.22)), alpha=dice.uniform(1.2, 2.6)
-        )
-    if wear and dice.chance(0.08):  # the rubber's edge touched the paper too
+        face = cv2.convertScaleAbs(_blurred(face, fine * dice.scale(0.08, 0.33)), alpha=dice.uniform(1.2, 3))
+    if wear and dice.chance(0.1):  # the rubber's edge touched the paper too
         edge = cv2.rectangle(np.zeros_like(face), (0, 0), face.shape[::-1], 255, dice.randint(4, 14))
         face = np.maximum(face, np.uint8(edge * (dice.clouds(face.shape, 130) * 0.4).clip(0, 0.7)))
     cover = turned(face, width / face.shape[1], angle)
@@ -32,6 +30,9 @@ def impression(dice: Dice, die: Die, mm: float, angle: float, wear: float) -> Fl
     if dice.chance(0.06):  # the stamp slipped
         cover = np.maximum(cover, 0.5 * np.roll(cover, (dice.randint(-3, 3), dice.randint(-3, 3)), (0, 1)))
     pressure = 1 + wear * 0.3 * dice.clouds(cover.shape, width * dice.uniform(0.15, 0.8))
+    if dice.chance(0.3):  # it was rocked, so one side is faint
+        y, x = np.ogrid[-1 : 1 : len(cover) * 1j, -1 : 1 : cover.shape[1] * 1j]
+        pressure -= wear * (dice.gauss(0, 0.45) * x + dice.gauss(0, 0.3) * y).clip(0, 0.65)
     grain = dice.clouds(cover.shape, max(mm * dice.uniform(0.12, 0.5), 1)) * wear * dice.uniform(0.1, 0.6)
     return cover * np.clip(pressure + grain, 0, 1.35)
 

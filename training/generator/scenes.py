@@ -80,6 +80,12 @@ class Scene:
                 self.enter(use, box)
         for _ in range(dice.choice([0, 0, 1, 1, 2])):
             self.stamp(*self.anywhere())
+        if (entries := [box for use, box in blanks if use == "words"]) and dice.chance(0.3):
+            entry = dice.choice(entries)
+            self.stamp(dice.uniform(entry.x0, entry.x1), dice.uniform(entry.y0, entry.y1))
+        if dice.chance(0.12):  # a name seal on a correction in the text
+            die = self.die(lambda die: die.width_mm < 14)
+            self.stamp(*self.anywhere(), replace(die, width_mm=dice.scale(5.5, 10)))
         if dice.chance(0.25):
             self.note()
         if dice.chance(0.06):  # a signature or initials at the foot, with nothing printed near
@@ -90,23 +96,23 @@ class Scene:
             x, y = self.anywhere()
             die = replace(self.die(lambda die: die.shape == "round"), width_mm=dice.uniform(9, 22))
             self.stamp(x, dice.choice([y, dice.uniform(8, 25) * self.mm]), die, electronic=1)
-        if dice.chance(0.07):  # a row of small name seals, as those who approve a paper leave
+        if dice.chance(0.1):  # a row of small name seals, as those who approve a paper leave
             (x, y), pitch = self.anywhere(), dice.uniform(14, 22) * self.mm
             for step in range(dice.randint(2, 4)):
                 self.stamp(x + step * pitch, y, self.die(lambda die: die.width_mm < 14))
-        if dice.chance(0.13):
+        if dice.chance(0.16):
             self.stamp_edge()
 
     def stamp_edge(self) -> None:
         """Plan a strip of a seal that was stamped across the fanned edges of several sheets."""
         dice, die = self.dice, self.die(lambda die: die.shape == "round" and die.width_mm > 30)
         share, side = dice.scale(0.13, 0.6), die.face.width
-        left = dice.choice([0, dice.uniform(0, 1 - share)])
+        left = dice.choice([0, 1 - share, dice.uniform(0, 1 - share), dice.uniform(0, 1 - share)])
         strip = die.face.rotate(dice.gauss(0, 30)).crop((left * side, 0, (left + share) * side, side))
         x = self.size[0] - share * die.width_mm * self.mm * dice.uniform(0.4, 0.55)
         if dice.chance(0.25):
             strip, x = strip.rotate(180), self.size[0] - x
-        self.stamp(x, self.anywhere()[1], Die(strip, "round", share * die.width_mm))
+        self.stamp(x, self.anywhere()[1], Die(strip, "round", share * die.width_mm), electronic=0.5)
 
     def anywhere(self) -> tuple[float, float]:
         return self.dice.uniform(0.07, 0.93) * self.size[0], self.dice.uniform(0.05, 0.95) * self.size[1]
@@ -135,7 +141,7 @@ class Scene:
 
     def note(self) -> None:
         """Write in a margin, or fill a part of the page with lines of handwriting."""
-        dice, (x, y), angle = self.dice, self.anywhere(), self.dice.gauss(3, 9)
+        dice, (x, y), angle = self.dice, self.anywhere(), self.dice.gauss(5, self.dice.choice([6, 20]))
         pitch, color = dice.uniform(6, 11) * self.mm, self.pad if dice.chance(0.2) else None
         for row in range(dice.choice([1, 1, 1, 2, 3, 5, 9])):
             style = dice.weighted({"words": 6, "figures": 2, "squiggle": 0 if row else 2})
@@ -155,11 +161,10 @@ class Scene:
                 turn = dice.uniform(0, 2 * math.pi)
                 reach = dice.uniform(0.55, 1.2) * np.array([seal.width, seal.height * 0.8])
                 self.stamp(x + math.cos(turn) * reach[0], y + math.sin(turn) * reach[1])
-            elif seal and dice.chance(0.45 if die else 0.15):  # the signer's name, or the date
+            elif seal and dice.chance(0.6 if die else 0.2):  # the signer's name, or the date
                 die = self.die(lambda die: die.shape in BARE and die.face.width > 3.5 * die.face.height)
-                self.stamp(
-                    x + dice.gauss(0, 20 * mm), y + dice.choice([1, 1, 1, -1]) * dice.uniform(9, 24) * mm, die
-                )
+                down = dice.choice([1, 1, 1, -1]) * dice.uniform(9, 24) * mm
+                self.stamp(x + dice.gauss(0, 20 * mm), y + down, die)
         self.sign(box, x, y, 0.75 if stamped else 0.7, 0.4 * stamped)
 
     def sign(self, box: Box, x: float, y: float, chance: float, alike: float) -> None:
@@ -200,9 +205,8 @@ class Scene:
         careless = dice.chance({"round": 0.5, "oval": 0.2}.get(die.shape, 0.08))
         angle = dice.uniform(-180, 180) if careless else dice.gauss(self.skew, dice.choice([2, 4, 12]))
         wear = 0 if dice.chance(electronic / (6 if bare else 1)) else dice.uniform(0.15, 1.1)
-        if die.face.height > 1.5 * die.face.width or (
-            not wear and dice.chance(0.6)
-        ):  # a strip, or electronic
+        # Strips lie along the edge, and programs mostly set their seals upright.
+        if die.face.height > 1.5 * die.face.width or (not wear and dice.chance(0.6)):
             angle = self.skew
         strength = dice.uniform(0.85, 1.3) if not wear or dice.chance(0.6) else dice.uniform(0.35, 0.9)
         opacity = dice.uniform(0.2, 0.7 if wear else 1) if dice.chance(0.2 if wear else 0.5) else 0
