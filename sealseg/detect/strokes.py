@@ -10,13 +10,13 @@ from sealseg.detect.instances import usual_color
 from sealseg.detect.locator import coarse_zoom
 from sealseg.detect.network import Network
 from sealseg.detect.tracer import INK, trace
-from sealseg.imaging.filters import clusters, placed
+from sealseg.imaging.filters import clusters, dilate, placed
 from sealseg.types import Bits, Box, Color, Floats, Kind, Rgb
 
 CLOSENESS = 2  # times the coarse pass's resolution, at which a mark's ink is traced
 GLANCE = 1  # and its color found
 SLACK, LEAST_SLACK = 0.08, 5  # of its size, and in coarse pixels: how far ink may reach past a proposed box
-GROWTH, MAX_GROWTH = 20, 3  # coarse pixels by which a box follows a stroke, and how often a pen's
+GROWTH, MAX_GROWTH = 20, 3  # coarse pixels by which a box follows a stroke, and how many times
 SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 FEWEST_PIXELS = 12  # coarse ones
 DENSE = 8  # the percentile of a seal's brightness: a darker pixel may have a pen's ink on it too
@@ -34,7 +34,7 @@ class Strokes(NamedTuple):
 def strokes_in(tracer: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[Strokes] = ()) -> Strokes:
     """Return a mark's ink, in an area around its box. A pen's leaves out what the `seals` explain better."""
     page, zoom = Box.whole(rgb), coarse_zoom(Box.whole(rgb))
-    for _ in range(2 if kind == "seal" else 1 + MAX_GROWTH):
+    for _ in range(1 + MAX_GROWTH):
         area = box.grown(round(SLACK * box.area**0.5 + LEAST_SLACK / zoom)) & page
         color = _color(tracer, rgb, box, area) if kind == "seal" else None
         logits = trace(tracer, rgb, kind, box, area, CLOSENESS, color).plane(INK)
@@ -42,9 +42,9 @@ def strokes_in(tracer: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[
         for seal in seals:
             _yield_to(seal, own, rgb)
         _drop_specks(own.ink, box.inside(area), zoom)
-        if seals or not own.ink.any():  # across a seal, a pen would follow the rim
+        if kind == "seal" or seals or not own.ink.any():  # at a seal, it would follow another's rim
             break
-        # A seal's box may fall short, and a pen's tail runs far past any: it follows ink at its edge.
+        # A pen's tail runs far past any proposed box, so the box follows it while it reaches the edge.
         reached = Box.around(own.ink).moved(*area[:2])
         edges = zip(reached, area, page, (-1, -1, 1, 1), strict=True)
         growth = [sign * round(GROWTH / zoom) * (ink == edge != end) for ink, edge, end, sign in edges]
@@ -68,6 +68,9 @@ def _yield_to(seal: Strokes, pen: Strokes, rgb: Rgb) -> None:
         theirs, ours = shared.inside(seal.area).slices, shared.inside(pen.area).slices
         single = gray[theirs] > np.percentile(gray[seal.ink], DENSE)
         pen.ink[ours] &= ~(single & (seal.logits[theirs] > pen.logits[ours]))
+        # A stroke comes from somewhere. What lies wholly on the seal's ink is only a dense spot of that.
+        _, pieces = cv2.connectedComponents(pen.ink.view(np.uint8))
+        pen.ink[:] &= np.isin(pieces, pieces[pen.ink & ~dilate(seal.within(pen.area), 1)])
 
 
 def _drop_specks(ink: Bits, box: Box, zoom: float) -> None:

@@ -130,7 +130,7 @@ def erase(tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region:
 
 
 def _is_cut_short(mark: Mark, page: Box) -> bool:
-    """Return whether a round seal's box is far from square, away from the page's edge: some ink was missed."""
+    """Return whether a round seal's box is oblong, away from the page's edge: some ink was missed."""
     short, long = sorted((mark.box.width, mark.box.height))
     inside = (mark.box.grown(MARGIN) | page) == page
     return mark.shape == "round" and inside and long > OBLONG * short
