@@ -19,6 +19,7 @@ SLACK, LEAST_SLACK = 0.08, 5  # of its size, and in coarse pixels: how far ink m
 GROWTH, MAX_GROWTH = 20, 3  # coarse pixels by which a box follows a stroke, and how many times
 SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 FEWEST_PIXELS = 12  # coarse ones
+MOSTLY = 0.5  # of a pen's ink
 DENSE = 8  # the percentile of a seal's brightness: a darker pixel may have a pen's ink on it too
 
 
@@ -68,9 +69,11 @@ def _yield_to(seal: Strokes, pen: Strokes, rgb: Rgb) -> None:
         theirs, ours = shared.inside(seal.area).slices, shared.inside(pen.area).slices
         single = gray[theirs] > np.percentile(gray[seal.ink], DENSE)
         pen.ink[ours] &= ~(single & (seal.logits[theirs] > pen.logits[ours]))
-        # A stroke comes from somewhere. What lies wholly on the seal's ink is only a dense spot of that.
-        _, pieces = cv2.connectedComponents(pen.ink.view(np.uint8))
-        pen.ink[:] &= np.isin(pieces, pieces[pen.ink & ~dilate(seal.within(pen.area), 1)])
+        # Where the two are mostly told apart, a piece that lies wholly on the seal is a dense spot of it.
+        clear = pen.ink & ~dilate(seal.within(pen.area), 1)
+        if np.count_nonzero(clear) > MOSTLY * np.count_nonzero(pen.ink):
+            _, pieces = cv2.connectedComponents(pen.ink.view(np.uint8))
+            pen.ink[:] &= np.isin(pieces, pieces[clear])
 
 
 def _drop_specks(ink: Bits, box: Box, zoom: float) -> None:

@@ -33,6 +33,7 @@ Found = TypeVar("Found", bound=Segmentation)
 
 COVERED = 0.7  # of the light that the seal's ink would leave: a darker pixel has print on it too
 LARGEST_CROP = 1000  # pixels, or 85 mm at 300 dpi: in a larger specimen, the seal must be found first
+WHOLE = 0.95  # a mark in a crop that scores less may be a line or a cell of one large stamp
 MOST_PIECES = 200  # letters and strokes in one seal. A picture with more is a page of print.
 
 
@@ -134,6 +135,8 @@ def _seals_shown(rgb: Rgb) -> Iterator[Impression]:
 
 def _are_two(one: Mark, other: Mark) -> bool:
     """Tell two seals from two pieces of one, which lie close together and do not each have a rim."""
+    if min(one.score, other.score) < WHOLE and not {one.shape, other.shape} <= {"round", "oval"}:
+        return False
     if {one.shape, other.shape} <= {"round", "oval", "rectangle"}:
         return (one.box & other.box).area < min(one.box.area, other.box.area) / 2
     gap = max(min(mark.box.width, mark.box.height) for mark in (one, other))

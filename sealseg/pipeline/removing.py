@@ -20,7 +20,7 @@ from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 CHOICES = ("seal", "line", "signature", "handwriting")
 # A seal that scores less may be print, and is not removed. Print is seldom a colored ring, so any other
 # seal takes more.
-CERTAIN, CERTAIN_IF_LIKE_PRINT = 0.8, 0.97
+CERTAIN_RING, CERTAIN_COLORED, CERTAIN_GRAY = 0.75, 0.9, 0.97
 LETTERHEAD = 0.33  # the share of a page's height in which crests stand
 LEVEL = 0.2  # degrees
 COLORFUL = 0.17  # black print with a scanner's cast has less chroma
@@ -94,8 +94,8 @@ def is_doubtful(mark: Mark, found: Segmentation) -> bool:
         return True  # no score tells it from a printed crest
     if gray and mark.shape == "rectangle" and _is_dead_level(mark):
         return True
-    like_print = gray or mark.shape not in ("round", "oval")
-    return mark.kind == "seal" and mark.score < (CERTAIN_IF_LIKE_PRINT if like_print else CERTAIN)
+    certain = CERTAIN_GRAY if gray else CERTAIN_RING if mark.shape in ("round", "oval") else CERTAIN_COLORED
+    return mark.kind == "seal" and mark.score < certain
 
 
 def _is_dead_level(mark: Mark) -> bool:
