@@ -9,6 +9,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import sealseg
 from sealseg import Box, Ink
+from sealseg.detect.candidates import Candidate
+from sealseg.detect.detector import Detector
+from sealseg.detect.survey import Survey
 from sealseg.io.models import BUILTIN
 from sealseg.types import KINDS
 from training.generator import handwriting
@@ -187,6 +190,15 @@ def test_an_oval_is_called_oval(invoice, truth):
     box, page = Box.around(truth & 1 > 0).grown(5), Image.fromarray(invoice)
     page.paste(page.crop(box).resize((260, 170), Image.Resampling.LANCZOS), (100, 1500))
     assert [mark.shape for mark in of_kind(sealseg.classify(page), "seal")] == ["round", "oval"]
+
+
+@pytest.mark.parametrize(("darkest", "kept"), [(255, True), (120, False)], ids=["on paper", "in a picture"])
+def test_a_doubtful_seal_needs_paper_between_its_strokes(invoice, truth, monkeypatch, darkest, kept):
+    box, rgb = Box.around(truth & 1 > 0), invoice.copy()
+    rgb[box.slices] = rgb[box.slices] * (darkest / 255)
+    doubtful = Candidate(box.scaled(Survey(rgb).zoom), {"seal": 0.7}, "round")
+    monkeypatch.setattr(Detector, "score", lambda *_: [doubtful])
+    assert bool(sealseg.classify(rgb).marks) == kept
 
 
 def test_the_callers_threads_are_left_as_they_were(cheque):

@@ -95,6 +95,19 @@ def test_a_specimen_with_two_seals_is_refused(tmp_path, monkeypatch):
         sealseg.load_specimens(tmp_path)
 
 
+def test_the_cells_of_one_large_stamp_are_one_specimen(monkeypatch, tmp_path):
+    rgb, found = on_paper(pressed(ring()), BLUE)
+    (seal,) = found.marks
+    middle = seal.box.x0 + seal.box.width // 2
+    cells = [
+        replace(seal, box=box, ink=seal.ink[box.inside(seal.box).slices], score=0.8, shape="rectangle")
+        for box in (seal.box._replace(x1=middle), seal.box._replace(x0=middle))
+    ]
+    monkeypatch.setattr(recognizing, "classify", lambda _: replace(found, marks=cells))
+    Image.fromarray(rgb).save(tmp_path / "table.png")
+    assert list(sealseg.load_specimens(tmp_path).names) == ["table"]
+
+
 def test_a_crop_in_which_nothing_is_found_is_its_main_ink(blind):
     ink = pressed(ring())
     one_bit = np.dstack([255 * (ink < 0.5)] * 3).astype(np.uint8)

@@ -7,7 +7,7 @@ from sealseg import classify
 from sealseg.detect.tracer import trace
 from sealseg.errors import InputError
 from sealseg.imaging.filters import dilate
-from sealseg.pipeline.removing import clean, extract, remove
+from sealseg.pipeline.removing import clean, extract, is_doubtful, remove
 from sealseg.separate import erasing
 from sealseg.types import Box
 from tests.stamped import (
@@ -234,6 +234,21 @@ def test_a_gray_seal_in_the_letterhead_stays_unless_a_region_points_at_it():
     marks = found(rgb, mark(rgb, crest > 0.3))
     assert clean(rgb, marks).removed == ("no",)
     assert clean(rgb, replace(marks, region=Box(400, 0, 720, 250))).removed != ("no",)
+
+
+@pytest.mark.parametrize(("tilt", "stays"), [(0, True), (6, False)])
+def test_a_gray_frame_stays_if_it_is_as_level_as_a_table(tilt, stays):
+    frame = layer(lambda draw: draw.regular_polygon((340, 380, 150), 4, tilt, None, 255, 6))
+    rgb = page((frame, BLACK))
+    marks = found(rgb, mark(rgb, frame > 0.3, shape="rectangle"))
+    assert is_doubtful(marks.marks[0], marks) == stays
+
+
+def test_a_ring_that_was_found_in_part_is_not_fully_removed():
+    case = stamped(under=[])
+    upper = (seal() > 0.3) & (np.arange(len(case.rgb)) < 340)[:, None]
+    assert clean(case.rgb, case.found).removed == ("full",)
+    assert clean(case.rgb, found(case.rgb, mark(case.rgb, upper))).removed == ("partial",)
 
 
 def test_nothing_changes_outside_a_region_and_half_a_seal_is_not_full(invoice, truth):
