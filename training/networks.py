@@ -108,7 +108,7 @@ class Locator(UNet):
 
     inputs: ClassVar = {"darkness": (3, 1), "position": (3, 32)}
     outputs = ("centers", "boxes", "shapes", "inks", "features", "context")
-    rate = 0.0013  # a batch holds few marks, so its gradient is noisy
+    rate = 0.0013
     settled = ("down2", "down4", "think4")
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ from training.generator.scanner import scan
 from training.generator.scenes import Scene, Stock
 
 FAINTEST = 22  # levels by which ink must be darker than its paper to be seen
-DARK = 160
+DARK = 160  # the level under which a pixel of a real page is ink
 
 
 class Truth(NamedTuple):

@@ -37,7 +37,7 @@ def quantize(exact: Path, target: Path, corpus: Corpus) -> None:
         Tiles(corpus),
         op_types_to_quantize=["Conv", "Add", "Relu", "Resize"],
         nodes_to_exclude=[node.name for node in onnx.load(exact).graph.node if node.name.startswith(EXACT)],
-        quant_format=quantization.QuantFormat.QOperator,  # it loads in half the time
+        quant_format=quantization.QuantFormat.QOperator,  # it loads faster than the default form
         per_channel=True,
         reduce_range=True,  # or processors without VNNI would overflow
         activation_type=quantization.QuantType.QUInt8,

@@ -37,8 +37,7 @@ class Detector:
         turned, _ = self.propose(survey)
         candidates = accepted(recalled(self.score(survey), self.exemplars, survey, turned))
         upright = rotate(survey.rgb, -turned)
-        candidates = [each for each in candidates if not _is_picture(survey, turned, each)]
-        candidates = [each for each in candidates if not self._is_flourish(survey, each, candidates)]
+        candidates = [each for each in candidates if not self._is_look_alike(survey, each, candidates)]
         seals = [each.box for each in candidates if each.kind == "seal"]
         marks = [mark for candidate in candidates if (mark := self._mark(survey, candidate, seals))]
         marks = sorted(instances.merged(upright, marks), key=lambda mark: (mark.box.y0, mark.box.x0))
@@ -66,10 +65,14 @@ class Detector:
         scores = self.scorer(proposals)
         return [Candidate(each.box, own, each.shape) for each, own in zip(proposals, scores, strict=True)]
 
-    def _is_flourish(self, survey: Survey, seal: Candidate, others: Sequence[Candidate]) -> bool:
-        """Return whether a doubtful seal is only the loop of a signature: the pen's trace has its ink."""
+    def _is_look_alike(self, survey: Survey, seal: Candidate, others: Sequence[Candidate]) -> bool:
+        """Return whether a candidate is a doubtful seal that turns out to be something else."""
         if seal.kind != "seal" or seal.score > SURE:
             return False
+        return _is_picture(survey, self.propose(survey)[0], seal) or self._is_flourish(survey, seal, others)
+
+    def _is_flourish(self, survey: Survey, seal: Candidate, others: Sequence[Candidate]) -> bool:
+        """Return whether a seal is only the loop of a signature: the pen's trace has its ink."""
         area, ink, _ = self.strokes(survey, "seal", seal.box)
         pens = (each for each in others if each.kind != "seal" and each.box.iou(seal.box) > SAME_MARK)
         shared = (self.strokes(survey, pen.kind, pen.box).within(area) & ink for pen in pens)
@@ -89,9 +92,7 @@ class Detector:
 
 
 def _is_picture(survey: Survey, turned: Turn, seal: Candidate) -> bool:
-    """Return whether a doubtful seal is a part of a photo or a painting, where hardly any paper shows."""
-    if seal.kind != "seal" or seal.score > SURE:
-        return False
+    """Return whether a seal is a part of a photo or a painting, where hardly any paper shows."""
     coarse = rotate(survey.coarse, -turned)
     light = (coarse[(seal.box & Box.whole(coarse)).slices] / np.maximum(survey.paper.color, 1)).min(axis=2)
     return bool(np.count_nonzero(light > BARE) < LEAST_BARE * light.size)

@@ -88,14 +88,16 @@ def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]
 
 def is_doubtful(mark: Mark, found: Segmentation) -> bool:
     """Return whether a seal is sure enough to report, but not to erase."""
+    if mark.kind != "seal":
+        return False
     gray, size = abs(chroma(mark.color)) < 255 * COLORFUL, found.mask.shape[::-1]
     box, page = (each.turned(-found.turned, size) for each in (mark.box, Box.whole(found.mask)))
-    if mark.kind == "seal" and gray and box.y1 < LETTERHEAD * page.height and not found.region:
+    if gray and box.y1 < LETTERHEAD * page.height and not found.region:
         return True  # no score tells it from a printed crest
     if gray and mark.shape == "rectangle" and _is_dead_level(mark):
         return True
     certain = CERTAIN_GRAY if gray else CERTAIN_RING if mark.shape in ("round", "oval") else CERTAIN_COLORED
-    return mark.kind == "seal" and mark.score < certain
+    return mark.score < certain
 
 
 def _is_dead_level(mark: Mark) -> bool:

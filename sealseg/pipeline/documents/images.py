@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from pikepdf import Matrix, Rectangle
 
+from sealseg.detect.instances import mask_of
 from sealseg.io.pdf.geometry import box_of
 from sealseg.io.pdf.images import PdfImage
 from sealseg.io.pdf.pictures import Picture
@@ -15,7 +16,7 @@ from sealseg.io.pdf.stage import Part, Stage
 from sealseg.pipeline.documents.evidence import MOST, Evidence, Imprint, Patch, share
 from sealseg.pipeline.removing import clean
 from sealseg.separate.erasing import MARGIN
-from sealseg.types import KINDS, Box, Mark, Removed, Rgb, Segmentation
+from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 
 STRAY = 0.03  # the share of an image's ink that may be specks, and no content
 SEAM = 8  # of 255: a step in the paper's color that shows
@@ -96,12 +97,8 @@ def cleaned(
         shown[own.slices] = tile
 
     moved = {number: _moved(found.marks[number], to_page, Box.whole(shown)) for number in (*numbers, *others)}
-    marks, mask = (
-        {number: mark for number, mark in moved.items() if mark},
-        np.zeros(shown.shape[:2], np.uint8),
-    )
-    for mark in marks.values():
-        mask[mark.box.slices][mark.ink] |= np.uint8(KINDS[mark.kind])
+    marks = {number: mark for number, mark in moved.items() if mark}
+    mask = mask_of(marks.values(), shown.shape[:2])
     region = found.region and _on_image(found.region, to_page, Box.whole(shown))
     result = clean(shown, Segmentation(mask, list(marks.values()), found.turned, region), kinds)
     removed = {number: how for number, how in zip(marks, result.removed, strict=True) if number in numbers}
