@@ -6,6 +6,7 @@ for page in sealseg.read_pages("scan.tif"):
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from sealseg.errors import InputError, OutputError, SealsegError, TrainingError
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from sealseg.pipeline.removing import clean, extract, remove
     from sealseg.pipeline.training import train
     from sealseg.types import Box, Ink, Mark, Segmentation
+
+# ONNX Runtime reports to its maker, and leaves a device ID in the user's cache, unless this is set before it
+# is imported. Workers import sealseg too, so it holds for them.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Names load on first use, so that a command pays only for the modules that it needs.
 _HOMES = {

@@ -27,6 +27,8 @@ class Model:
     samples: Samples = field(repr=False)  # some of those that it learned from, for plots
     detector: Detector = field(repr=False)
     description: DataDescription | None = field(default=None, repr=False)
+    # The files that it was made from. It holds pictures of them, so it is saved as privately as they are.
+    sources: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def classes(self) -> tuple[Ink, ...]:

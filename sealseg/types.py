@@ -138,6 +138,16 @@ class Match(NamedTuple):
     verdict: Literal["same", "different", "unsure"]
 
 
+@dataclass(frozen=True, eq=False)
+class StampAnnotation:
+    """What a PDF itself calls a stamp."""
+
+    index: int  # among its page's annotations
+    box: Box
+    ink: Bits  # the pixels within `box` that it changes
+    under: Rgb  # that box without it
+
+
 @dataclass(frozen=True)
 class Mark:
     """One seal, one signature, or one piece of other handwriting."""
@@ -151,6 +161,7 @@ class Mark:
     whole: Box | None = None  # the box of all of it, if a region cut it
     text: tuple[TextLine, ...] | None = None  # seals that were read: the title first
     match: Match | None = None  # seals that were matched
+    annotation: "StampAnnotation | None" = field(default=None, repr=False, compare=False)  # if it is one
 
     @property
     def pixels(self) -> int:

@@ -79,7 +79,8 @@ def finder(monkeypatch):
     The seal's `shape` and `score`, the pen's kind and the page's turn are this function's attributes.
     """
 
-    def find(rgb, model=None, color_only=False, region=None):
+    def find(page, model=None, color_only=False, region=None):
+        rgb = page.rgb
         red, _, blue = np.moveaxis(rgb.astype(int), 2, 0)
         mask = np.zeros(rgb.shape[:2], np.uint8)
         area = (region.box(mask.shape[::-1], find.turned) if region else Box.whole(mask)).slices

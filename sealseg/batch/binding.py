@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from sealseg.batch.messages import collect_warnings
 from sealseg.batch.targets import Target
 from sealseg.batch.tasks import BatchError, Result, Task, open_target
 from sealseg.errors import OutputError
@@ -25,7 +24,6 @@ def bound(results: Iterator[Result]) -> Iterable[Result]:
     name, source, done = target.of_page(1), Path(first.task.file.path), []
     try:
         with (
-            collect_warnings(first.task.file.name) as warnings,
             open_target(name, target, first.task) as file,
             Document(file, source, target.format) as document,
         ):
@@ -43,7 +41,7 @@ def bound(results: Iterator[Result]) -> Iterable[Result]:
     except Exception as error:
         failed = ((result.task, result.report) for result in chain(done, results))
         return [Result(task, report if report.error else task.failed(error)) for task, report in failed]
-    first.report.warnings += warnings
     for result in done:
+        result.report.warnings += document.warnings[result.task.number]
         result.report.written.append(name)
     return done

@@ -30,7 +30,7 @@ class Search:
     def find(self, page: Page, result: Result) -> Segmentation:
         if self.model and (warning := self.model.warning(page.rgb)):
             result.report.warnings.append(warning)
-        return classify(page.rgb, self.model, color_only=self.color_only, region=self.region)
+        return classify(page, self.model, color_only=self.color_only, region=self.region)
 
     def illustrate(
         self,

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from sealseg.batch.inputs import OF_A_MARK, Input, Inputs
 from sealseg.errors import OutputError
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, extension_of
-from sealseg.io.guard import protect_labels
+from sealseg.io.guard import protect
 from sealseg.io.outputs import is_stream
 
 Role = Literal["overlay", "mask", "clean", "flat", "mark"]  # "mark" is a picture for each mark
@@ -142,7 +142,7 @@ class Namer:
                 raise OutputError(
                     f"{name}: the output would replace an input. Choose another name or folder."
                 )
-            protect_labels(name)
+            protect(name)
 
 
 def _given(output: Output, format: str) -> Target:

@@ -93,7 +93,7 @@ def open_target(name: str, target: Target, task: Task) -> Iterator[BinaryIO]:
     path = name if name == STDIO or task.folder == Path.cwd() else task.folder / name
     if target.makes_folder:
         make_folder(Path(path).parent)
-    with open_output(path, task.file.path) as file:
+    with open_output(path, [task.file.path]) as file:
         yield file
 
 

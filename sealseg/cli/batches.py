@@ -18,7 +18,7 @@ from sealseg.batch.tasks import Job
 from sealseg.cli.options import PATH, Words, check_stdout, json_option, name_model, pages_option
 from sealseg.cli.progress import Listing, Reporter
 from sealseg.io.formats import FORMATS, PageChoice
-from sealseg.io.guard import protect_labels
+from sealseg.io.guard import protect
 from sealseg.io.models import load_model
 from sealseg.io.outputs import STDIO, is_stream
 from sealseg.pipeline.regions import Region
@@ -170,7 +170,7 @@ class Request:
         """
         names = [*self.images, *(read_list(self.files_from) if self.files_from else ())]
         for report in self.reports:
-            protect_labels(report, filter(None, (self.files_from, self._model, *names)))
+            protect(report, filter(None, (self.files_from, self._model, *names)), writer_of(report))
         folders = [*filter(None, (specimens, *(output.folder for output in outputs)))]
         run = Run(click.get_current_context().command.name or "", self._model, required, [])
         with Reporter(run, self.as_json, listing) as reporter:

@@ -11,7 +11,7 @@ import click
 from sealseg.cli.options import PATH, check_stdout, choose_model, json_option, model_option, pages_option
 from sealseg.cli.training_options import check_labels, images_argument, labels_option
 from sealseg.io.formats import FORMATS, PageChoice
-from sealseg.io.guard import protect_labels
+from sealseg.io.guard import protect
 from sealseg.io.images import save_picture
 from sealseg.io.outputs import STDIO, make_folder
 from sealseg.pipeline.classifying import classify
@@ -72,7 +72,7 @@ def evaluate(
         mark_totals |= {kind: mark_totals.get(kind, Score()) + one for kind, one in marks.items()}
         if output or not as_json:
             target = str(output) if is_file else _name(page, output, written)
-            protect_labels(target, [*paths, page.label_file or page.name])
+            protect(target, [*paths, page.label_file or page.name])
             errors = draw_errors(page.rgb, found.mask, page.labels.mask)
             save_picture(target, errors, page.dpi, note=DRAWING_NOTE, source=page.name)
             log.info("Wrote %s%s", target, "" if written else f" ({LEGEND})")

@@ -10,7 +10,7 @@ from sealseg.cli.options import PATH, check_stdout, pages_option
 from sealseg.color.clusters import P, Q
 from sealseg.errors import InputError, OutputError
 from sealseg.io.formats import PageChoice
-from sealseg.io.guard import protect_labels
+from sealseg.io.guard import protect
 from sealseg.io.images import save_picture
 from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
@@ -90,10 +90,10 @@ def inks(
     except InputError as error:
         raise InputError(f"{page.name}: {error}") from error
     if output:
-        protect_labels(output, [image])
+        protect(output, [image])
         save_picture(output, draw_sheet(found), note=DRAWING_NOTE, source=image)
     if points:
-        write_output(points, encode_points(labeled))
+        write_output(points, encode_points(labeled), [image])
     click.echo("\n".join(["ink color     share", *captions(found)]), err=STDIO in (output, points))
     if not found.found:
         log.info("%s: no ink found.", page.name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sealseg.cli.options import PATH, check_stdout, choose_model
 from sealseg.color.cascade import Summary, summarize
-from sealseg.io.guard import protect_labels
+from sealseg.io.guard import protect
 from sealseg.io.outputs import STDIO
 from sealseg.model import Model
 
@@ -30,7 +30,7 @@ def inspect(model_name: str | None, everything: bool, plot: str | None) -> None:
     if plot:
         from sealseg.report.plots import plot_model
 
-        protect_labels(plot, [model_name])
+        protect(plot, [model_name])
         plot_model(model, plot)
     click.echo("\n".join(_describe(model, None if everything else LISTED)), err=plot == STDIO)
 

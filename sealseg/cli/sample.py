@@ -11,7 +11,7 @@ from sealseg.cli.training_options import check_labels, images_argument, labels_o
 from sealseg.color.samples import Places, Samples, scattered
 from sealseg.imaging.pixels import bands
 from sealseg.io.formats import PageChoice
-from sealseg.io.guard import protect_labels
+from sealseg.io.guard import protect
 from sealseg.io.outputs import STDIO
 from sealseg.io.samples import header, rows
 from sealseg.pipeline.labeled import SAMPLES_PER_PAGE, LabeledPage, labeled_pages
@@ -75,7 +75,7 @@ def sample(
     if plot:
         from sealseg.report.plots import plot_samples
 
-        protect_labels(plot, files)
+        protect(plot, files)
         plot_samples(Samples.joined(drawn), plot)
     if plot != STDIO:
         _print(waiting)

@@ -18,8 +18,8 @@ from sealseg.cli.training_options import (
     settings_options,
 )
 from sealseg.io.formats import PageChoice
-from sealseg.io.guard import protect_labels
-from sealseg.io.models import save_model
+from sealseg.io.guard import protect
+from sealseg.io.models import HOLDS_PICTURES, save_model
 from sealseg.io.outputs import STDIO
 from sealseg.io.samples import read_samples
 from sealseg.io.small import name_of
@@ -46,10 +46,10 @@ def train(
     settings = settings_of(options)
     check_labels(images, labels)
     if table := _table(images, labels):
-        examples = Examples(read_samples(table), files=(name_of(table),))
+        examples = Examples(read_samples(table), files=(name_of(table),), sources=(table,))
     else:
         examples = Examples.of(labeled_pages(images, labels, pages))
-    protect_labels(output, [*images, *examples.files])
+    protect(output, [*images, *examples.files], "model")
     for doubt in examples.doubts(settings):
         log.warning("%s", doubt)
     model = examples.fit(settings)
@@ -66,6 +66,8 @@ def train(
         )
     if output != STDIO:
         log.info("Wrote %s", output)
+    if model.detector.exemplars:
+        log.info(HOLDS_PICTURES)
 
 
 def _table(images: tuple[str, ...], labels: str | None) -> str | None:

@@ -1,14 +1,14 @@
 """Marks made of ink, cut to a region, and drawn as a mask."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from sealseg.imaging.filters import placed, rotate
-from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape
+from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape, StampAnnotation
 
 
 def mark_of(
@@ -67,6 +67,22 @@ def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:
         else:
             kept.append(mark)
     return kept
+
+
+def with_annotations(rgb: Rgb, marks: Sequence[Mark], stamps: Sequence[StampAnnotation]) -> list[Mark]:
+    """Return the marks with a sure seal for each stamp annotation, in place of any that was seen in it."""
+    for stamp in stamps:
+        seen = [
+            mark
+            for mark in marks
+            if mark.kind == "seal" and not mark.annotation
+            if 2 * np.count_nonzero(ink_in(stamp.box, mark) & stamp.ink) > mark.pixels
+        ]
+        shape: Shape | None = next((mark.shape for mark in seen if mark.shape != "line"), "rectangle")
+        color = usual_color(rgb[stamp.box.slices], stamp.ink)
+        seal = Mark("seal", stamp.box, 1.0, color, stamp.ink, shape, annotation=stamp)
+        marks = [*(mark for mark in marks if mark not in seen), seal]
+    return sorted(marks, key=lambda mark: (mark.box.y0, mark.box.x0))
 
 
 def ink_in(box: Box, mark: Mark) -> Bits:

@@ -30,6 +30,7 @@ class Network:
     def _start(self) -> Any:
         import onnxruntime
 
+        onnxruntime.disable_telemetry_events()  # in case the caller imported it before sealseg
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads.count
         options.add_session_config_entry("session.force_spinning_stop", "1")  # frees the cores between pages

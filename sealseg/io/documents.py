@@ -7,6 +7,7 @@ in memory that does not grow with their number.
 import pickle
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -24,8 +25,11 @@ if TYPE_CHECKING:
     import pikepdf
 
     from sealseg.io.pdf.edits import PageEdit
+    from sealseg.io.pdf.writer import Remarks
 
 CHANGED_NOTE = "Changed by sealseg."
+VOIDED = "the change voids its digital signature. Keep the original as the signed copy."
+ALSO_CLEANED = "a slice or a pale copy of a removed mark's picture was taken off this page too."
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,8 @@ class Document:
     def __init__(self, file: BinaryIO, source: Path, format: str) -> None:
         self._file, self._source, self._format = file, source, format
         self._name, self._note = str(source), ""
+        self._changed: dict[int, bool] = {}  # by the numbers of the pages that were added
+        self.warnings: defaultdict[int, list[str]] = defaultdict(list)  # likewise, once it is written
 
     def __enter__(self) -> Self:
         self._pages = _Shelf(tempfile.TemporaryFile())
@@ -85,6 +91,7 @@ class Document:
 
     def add(self, sheet: Sheet) -> None:
         self._name, self._note = sheet.name or self._name, sheet.note or self._note
+        self._changed[sheet.number] = bool(sheet.note)
         if sheet.content is not None:
             self._pages.put(sheet.number, sheet.content)
 
@@ -109,7 +116,16 @@ class Document:
 
                 work = stack.enter_context(tempfile.TemporaryFile())
                 with _explained(self._name):
-                    write_pdf(self._file, source if same else None, self._pages, work, self._note, self._name)
+                    old = source if same else None
+                    self._take(write_pdf(self._file, old, self._pages, self._changed, work, self._note))
+
+    def _take(self, remarks: "Remarks") -> None:
+        if remarks.voids_signature:
+            self.warnings[min(self._changed)].append(VOIDED)
+        for number in remarks.also_cleaned:
+            self.warnings[number].append(ALSO_CLEANED)
+        for number, changed in self._changed.items():
+            self.warnings[number] += remarks.copies if changed else []
 
 
 class _Shelf(Mapping[int, Any]):

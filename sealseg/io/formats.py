@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from sealseg.errors import InputError, OutputError
-from sealseg.types import Rgb
+from sealseg.types import Rgb, StampAnnotation
 
 MAX_PIXELS = 300_000_000  # A3 at 1200 dpi has 278 million
 MAX_PAGES = 10_000
@@ -53,6 +53,7 @@ class Page:
     name: str = ""  # of its file
     format: str = "PNG"
     jpeg: JpegQuality | None = field(default=None, repr=False)
+    stamps: tuple[StampAnnotation, ...] = field(default=(), repr=False)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -82,7 +83,8 @@ class Decoder(Protocol):
 
     count: int
 
-    def decode(self, index: int) -> tuple[Rgb, Dpi | None, JpegQuality | None]: ...
+    def decode(self, index: int) -> Page:
+        """Return a page. The caller fills in which one it is."""
 
     def close(self) -> None: ...
 

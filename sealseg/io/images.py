@@ -35,7 +35,7 @@ def save_picture(
 ) -> None:
     """Write pixels, made from `source`, in the format that the name asks for, or as PNG to `-`."""
     format = "PNG" if str(target) == STDIO else format_of_name(target)
-    with open_output(target, source) as file:
+    with open_output(target, [source] if source else ()) as file:
         write_picture(file, pixels, format, dpi, note=note)
 
 

@@ -1,6 +1,7 @@
 """The model file: JSON that a person can read, the same bytes for the same model."""
 
 import json
+import os
 import re
 import zlib
 from dataclasses import replace
@@ -28,6 +29,7 @@ BUILTIN = Path(__file__).parent.parent / "builtin"
 DETECTOR_FILES = ("orienter.onnx", "locator.onnx", "tracer.onnx", "scorer.json")  # written by training/
 CLASS_NAMES = {ink.name.lower(): ink for ink in CLASSES}
 FIX = "Make one with `sealseg train`."
+HOLDS_PICTURES = "The model holds pictures of the labeled marks and of the print near them. Keep it private."
 
 
 def load_model(source: str | Path = "builtin") -> Model:
@@ -36,14 +38,14 @@ def load_model(source: str | Path = "builtin") -> Model:
         return _builtin()
     data = read_small(source, f"It is no model. {FIX}")
     try:
-        return decode_model(data)
+        return replace(decode_model(data), sources=(os.path.realpath(source),))
     except InputError as error:
         raise InputError(f"{name_of(source)}: {error}") from error
 
 
 def save_model(model: Model, target: str | Path) -> None:
-    """Write a model file, whole or not at all. `-` is standard output."""
-    write_output(target, encode_model(model))
+    """Write a model file, whole or not at all, and as private as its pages. `-` is standard output."""
+    write_output(target, encode_model(model), model.sources)
 
 
 @cache
@@ -125,7 +127,16 @@ def _detector(document: dict[str, Any]) -> Detector:
         return builtin
     if scorer["detector"] != builtin.fingerprint:  # its SVMs are of another locator's features
         return taught(builtin, exemplars)
-    return replace(builtin, scorer=Scorer.from_json(scorer), exemplars=exemplars)
+    own = Scorer.from_json(scorer)
+    for question, judge in own.judges.items():
+        usual = builtin.scorer.judges[question]
+        parts = [
+            (each.projection.shape, each.machine.vectors.shape[1], each.anchors.shape[1:])
+            for each in (judge, usual)
+        ]
+        if parts[0] != parts[1]:
+            raise ValueError("its SVMs do not fit the detector's features")
+    return replace(builtin, scorer=own, exemplars=exemplars)
 
 
 def _samples(by_name: dict[str, Any], features: Features) -> Samples:

@@ -14,18 +14,18 @@ STDIO = "-"  # in place of a path: standard input or output
 
 
 @contextmanager
-def open_output(target: str | Path, source: str | Path | None = None) -> Iterator[BinaryIO]:
+def open_output(target: str | Path, sources: Iterable[str | Path] = ()) -> Iterator[BinaryIO]:
     """Give a seekable file whose bytes reach `target` only if the block ends without an error.
 
-    `-` is standard output. No one may read the file who may not read the `source` that it is made from.
+    `-` is standard output. No one may read the file who may not read the `sources` that it is made from.
     """
-    opened = _spooled(target) if is_stream(target) else _replacing(Path(os.path.realpath(target)), source)
+    opened = _spooled(target) if is_stream(target) else _replacing(Path(os.path.realpath(target)), sources)
     with _explained(target), opened as file:
         yield file
 
 
-def write_output(target: str | Path, data: bytes) -> None:
-    with open_output(target) as file:
+def write_output(target: str | Path, data: bytes, sources: Iterable[str | Path] = ()) -> None:
+    with open_output(target, sources) as file:
         file.write(data)
 
 
@@ -93,13 +93,13 @@ def _spooled(target: str | Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _replacing(path: Path, source: str | Path | None) -> Iterator[BinaryIO]:
+def _replacing(path: Path, sources: Iterable[str | Path]) -> Iterator[BinaryIO]:
     draft = path.with_name(f".sealseg-{os.urandom(6).hex()}.part")
     try:
         with _open_draft(draft) as file:
             with suppress(OSError, AttributeError):  # Windows and some file systems have no permissions
                 os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))  # a private file stays private
-            if source:
+            for source in sources:
                 restrict(file, source)
             yield file
         draft.replace(path)

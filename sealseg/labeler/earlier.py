@@ -33,6 +33,7 @@ class Earlier:
         self.rgb = rgb
         self.exemplars: list[Exemplar] = []
         self.samples: list[Samples] = []
+        self.sources: list[str] = []
         self.loses_colors = False  # some samples are of other features
         self._stale: dict[int, Keys] = {}  # of the samples that come from a page, by its checksum
 
@@ -42,6 +43,7 @@ class Earlier:
             return
         own, samples, locator = model.detector.exemplars, model.samples, load_detector().locator
         pages = {each.page for each in own}
+        self.sources += model.sources
         self.exemplars = [each for each in self.exemplars if each.page not in pages]
         # Proposed once here, and not again after each stroke.
         self.exemplars += [replace(each, proposal=each.proposed_by(locator)) for each in own]
@@ -77,7 +79,7 @@ class Earlier:
         for samples in self.samples:
             parts.append(samples[~np.isin(_keys(samples), np.concatenate([_keys(parts[0]), *taken]))])
             taken.append(_keys(samples))
-        kept = Examples(Samples.joined(parts), exemplars)
+        kept = Examples(Samples.joined(parts), exemplars, sources=tuple(self.sources))
         return kept if exemplars or len(kept.samples) else None
 
     def joined(self, kept: Examples | None, now: Sequence[Examples]) -> Examples:

@@ -116,7 +116,7 @@ class LabelFile:
         """Write the points. A failure is kept in `save_error`, and the points in memory."""
         try:
             if self.points != self._origin.points:
-                write_output(self.path, encode_points(self.points, self.knows_handwriting))
+                write_output(self.path, encode_points(self.points, self.knows_handwriting), [self.image])
             elif self._origin.data is not None:
                 write_output(self.path, self._origin.data)
             else:

@@ -14,6 +14,7 @@ from PIL import Image
 from sealseg.errors import SealsegError
 from sealseg.io.images import write_picture
 from sealseg.io.labels.points import by_class
+from sealseg.io.models import HOLDS_PICTURES
 from sealseg.io.pages import read_page
 from sealseg.labeler.history import History
 from sealseg.labeler.labelfile import LabelFile
@@ -142,7 +143,7 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
     def save() -> Json:
         with lock:
             workspace.save()
-        return {"saved": workspace.output}
+        return {"saved": workspace.output, "note": HOLDS_PICTURES}
 
     return app
 

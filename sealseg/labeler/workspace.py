@@ -13,7 +13,7 @@ from sealseg.detect.survey import Survey
 from sealseg.detect.teaching import taught
 from sealseg.errors import OutputError, TrainingError
 from sealseg.io.exemplars import encode_exemplar
-from sealseg.io.guard import protect_labels
+from sealseg.io.guard import protect
 from sealseg.io.models import load_detector, save_model
 from sealseg.io.pages import read_page
 from sealseg.labeler.earlier import Earlier, saved_model
@@ -45,7 +45,9 @@ class Workspace:
     def __init__(self, images: Sequence[str], start: Model, settings: Settings, output: str) -> None:
         self.start, self.settings, self.output = start, settings, output
         self.files = list_pages(images)
-        protect_labels(output, [path for file in self.files for path in (file.image, file.source()) if path])
+        protect(
+            output, [path for file in self.files for path in (file.image, file.source()) if path], "model"
+        )
         self.revision = 0  # counts changes, so that one tab can notice another's
         self.earlier = Earlier(settings.rgb)
         self.earlier.add(start)
@@ -103,6 +105,7 @@ class Workspace:
                 raise OutputError(f"The labels must be saved first. {file.save_error}")
         if not (images := self._labeled_images()):
             raise TrainingError("No pixel is labeled yet.")
+        protect(self.output, (), "model")
         self._read_output()
         parts = [Examples.of_page(page) for page in labeled_pages(images)]
         save_model(self.earlier.joined(self.trained().kept, parts).fit(self.settings), self.output)

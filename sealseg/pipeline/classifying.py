@@ -8,7 +8,7 @@ from PIL import Image
 
 from sealseg import threads
 from sealseg.detect.blobs import ColorMarks
-from sealseg.detect.instances import cut, mask_of
+from sealseg.detect.instances import cut, mask_of, with_annotations
 from sealseg.detect.survey import Survey
 from sealseg.imaging.filters import within
 from sealseg.imaging.pixels import PageLike, as_rgb
@@ -67,6 +67,7 @@ def classify(
         if area:
             mask *= within(area, mask.shape)
         return Findings(mask, ColorMarks(rgb, mask), region=area, rgb=rgb)
+    marks = with_annotations(rgb, marks, getattr(page, "stamps", ()))
     if area:
         marks = list(cut(marks, area))
     return Findings(mask_of(marks, rgb.shape[:2]), marks, turned, area, rgb=rgb)

@@ -41,7 +41,9 @@ class LabeledPage:
     @classmethod
     def of(cls, page: PageLike, labels: LabelSource) -> "LabeledPage":
         rgb = as_rgb(page)
-        return cls(Survey(rgb), _as_labels(labels, rgb))
+        label_file = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
+        name = getattr(page, "name", None) or getattr(page, "filename", "")  # of a Page, or of a Pillow image
+        return cls(Survey(rgb), _as_labels(labels, rgb), name, label_file=label_file)
 
     @property
     def rgb(self) -> Rgb:

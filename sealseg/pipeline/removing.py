@@ -60,10 +60,15 @@ def clean(page: PageLike, found: Segmentation, kinds: Collection[str] = ("seal",
         (found.region or Box.whole(rgb)).turned(-found.turned, size),
     )
     staying = {number: turned(mark, -found.turned, size) for number, mark in enumerate(found.marks)}
-    removed = {
-        number: erase(load_detector().tracer, upright, staying.pop(number), list(staying.values()), region)
-        for number in chosen
-    }
+    removed: dict[int, Removed] = {}
+    for number, mark in chosen.items():
+        if mark.annotation and not mark.whole:  # the file tells what lies under it
+            np.copyto(cleaned[mark.box.slices], mark.annotation.under, where=mark.ink[..., None])
+            removed[number], _ = "full", staying.pop(number)
+    for number in (number for number in chosen if number not in removed):
+        removed[number] = erase(
+            load_detector().tracer, upright, staying.pop(number), list(staying.values()), region
+        )
     extents = tuple(removed.get(number, "no") for number in range(len(found.marks)))
     return Cleaned(cleaned if set(extents) - {"no"} else rgb, extents)
 
@@ -88,7 +93,7 @@ def chosen_marks(found: Segmentation, kinds: Collection[str]) -> dict[int, Mark]
 
 def is_doubtful(mark: Mark, found: Segmentation) -> bool:
     """Return whether a seal is sure enough to report, but not to erase."""
-    if mark.kind != "seal":
+    if mark.kind != "seal" or mark.annotation:
         return False
     gray, size = abs(chroma(mark.color)) < 255 * COLORFUL, found.mask.shape[::-1]
     box, page = (each.turned(-found.turned, size) for each in (mark.box, Box.whole(found.mask)))

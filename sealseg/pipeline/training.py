@@ -88,6 +88,7 @@ class Examples:
     files: tuple[str, ...] = ()  # the label files
     origins: tuple[str, ...] = field(default=(), repr=False)  # where each sample is from, if they are few
     swaps: tuple[str, ...] = ()  # warnings about classes that look swapped
+    sources: tuple[str, ...] = ()  # the files that all this is from
 
     @classmethod
     def of(cls, pages: Iterable[LabeledPage]) -> "Examples":
@@ -98,17 +99,18 @@ class Examples:
     def of_page(cls, page: LabeledPage) -> "Examples":
         places, files = page.chosen(), (page.label_file,) if page.label_file else ()
         samples, exemplars = page.samples(places), learn(load_detector(), page.survey, page.labels)
+        sources = tuple(os.path.realpath(name) for name in (page.name, *files) if name)
         if len(places) > FEW:
-            return cls(samples, exemplars, (probe(page.rgb),), files)
+            return cls(samples, exemplars, (probe(page.rgb),), files, sources=sources)
         title = f"{page.label_file}: " if page.label_file else ""
         y, x = np.divmod(places, page.rgb.shape[1])
         origins = tuple(f"{title}the point {point}" for point in np.column_stack([x, y]).tolist())
         swaps = tuple(title + swap for swap in _swaps(page, samples, y, x))
-        return cls(samples, exemplars, (probe(page.rgb),), files, origins, swaps)
+        return cls(samples, exemplars, (probe(page.rgb),), files, origins, swaps, sources)
 
     @classmethod
     def joined(cls, parts: Sequence["Examples"]) -> "Examples":
-        lists = ("exemplars", "probes", "files", "origins", "swaps")
+        lists = ("exemplars", "probes", "files", "origins", "swaps", "sources")
         joined = {name: tuple(each for part in parts for each in getattr(part, name)) for name in lists}
         return cls(Samples.joined([part.samples for part in parts]), **joined)
 
@@ -123,7 +125,9 @@ class Examples:
             others = f" and {len(self.files) - 1} more" if len(self.files) > 1 else ""
             raise TrainingError(f"{self.files[0]}{others}: {error}" if self.files else error) from error
         detector = taught(load_detector(), self.exemplars)
-        return Model(features, classifier, samples.thinned(STORED_SAMPLES), detector, description)
+        return Model(
+            features, classifier, samples.thinned(STORED_SAMPLES), detector, description, self.sources
+        )
 
     def summarize(self, model: Model) -> list[Summary]:
         """Return how each of a model's color SVMs does on these samples."""

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from sealseg.io.guard import OWN_COCO
+from sealseg.io.guard import coco_ending
 from sealseg.report.files import Add, Run, relative
 from sealseg.report.lines import Fields, PageReport, unicode_of
 from sealseg.types import KINDS, Box, Mark
@@ -63,13 +63,14 @@ def writer(file: BinaryIO, folder: str, run: Run) -> Iterator[Add]:
         arrays = {"images": _Array(images), "annotations": _Array(annotations), "errors": _Array(errors)}
         yield add
         categories = json.dumps([{"id": number, "name": kind} for kind, number in CATEGORIES.items()])
-        file.write(OWN_COCO + f'}},\n"licenses": [],\n"categories": {categories}'.encode())
+        file.write(b'{"info": {"description": "Marks found by sealseg"},\n"licenses": [],\n')
+        file.write(f'"categories": {categories}'.encode())
         for name, array in arrays.items():
             file.write(f',\n"{name}": ['.encode())
             array.file.seek(0)
             shutil.copyfileobj(array.file, file)
             file.write(b"\n]")
-        file.write(b"}\n")
+        file.write(coco_ending(file, file.tell()))
 
 
 def _annotation(mark: Fields) -> Fields:

@@ -7,13 +7,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from sealseg.io.guard import TextOutput
 from sealseg.io.outputs import make_folder, open_output, restrict
 from sealseg.report.lines import PageReport
 
 Add = Callable[[PageReport], None]
 
 # The module for each extension. It has `writer(file, folder, run)`, a context manager that gives an `Add`.
-WRITERS = {".html": "html", ".htm": "html", ".csv": "table", ".json": "coco"}
+WRITERS: dict[str, TextOutput] = {".html": "html", ".htm": "html", ".csv": "table", ".json": "coco"}
 
 
 class Run(NamedTuple):
@@ -25,7 +26,7 @@ class Run(NamedTuple):
     warnings: list[str]  # that belong to no page; more may come until the batch ends
 
 
-def writer_of(target: str) -> str | None:
+def writer_of(target: str) -> TextOutput | None:
     """Return the kind of report that a name asks for, if any."""
     return WRITERS.get(Path(target).suffix.lower())
 

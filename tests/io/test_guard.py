@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from sealseg.errors import OutputError
-from sealseg.io.guard import OWN_COCO, protect_labels
+from sealseg.io.guard import protect
 from sealseg.io.models import BUILTIN
+from tests.drawn import run
 
 
 @pytest.mark.parametrize(
@@ -20,12 +23,12 @@ from sealseg.io.models import BUILTIN
     ],
 )
 def test_labels_are_protected_under_any_of_their_names(tmp_path, name, data):
-    protect_labels(tmp_path / name)
+    protect(tmp_path / name)
     (tmp_path / name).write_bytes(data)
     (tmp_path / "link.png").symlink_to(name)
     for output in (name, "link.png"):
         with pytest.raises(OutputError, match="would replace a label file"):
-            protect_labels(tmp_path / output)
+            protect(tmp_path / output)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +36,6 @@ def test_labels_are_protected_under_any_of_their_names(tmp_path, name, data):
     [
         ("a.mask.png", b""),
         ("a.seal-1.png", b""),
-        ("marks.json", OWN_COCO + b'}, "images": []}'),
         ("pages.csv", b'"file","page","result"\r\n'),
         ("model.json", (BUILTIN / "model.json").read_bytes()),
     ],
@@ -41,4 +43,35 @@ def test_labels_are_protected_under_any_of_their_names(tmp_path, name, data):
 )
 def test_an_earlier_result_may_be_replaced(tmp_path, name, data):
     (tmp_path / name).write_bytes(data)
-    protect_labels(tmp_path / name)
+    protect(tmp_path / name)
+
+
+def test_a_coco_report_is_replaced_until_someone_corrects_it(sealseg, draw, finder):
+    draw("a.png")
+    for _ in range(2):
+        sealseg("classify", "a.png", "--report", "marks.json")
+    corrected = Path("marks.json").read_text().replace('"category_id":2', '"category_id":3')
+    Path("marks.json").write_text(corrected)
+    refused = sealseg("classify", "a.png", "--report", "marks.json", status=3)
+    assert "would replace a label file" in refused.stderr
+    assert Path("marks.json").read_text() == corrected
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("classify", "page.png", "--report", "mine.json"),
+        ("classify", "page.png", "--report", "mine.csv"),
+        ("classify", "page.png", "--report", "mine.html"),
+        ("train", "page.png", "-o", "mine.json"),
+        ("label", "page.png", "--no-browser", "-o", "mine.json"),
+    ],
+)
+def test_a_text_output_replaces_only_one_of_its_kind(image, words):
+    Path(words[-1]).write_text('{"name": "my own work"}')
+    result = run(*words)
+    assert (result.exit_code, Path(words[-1]).read_text()) == (3, '{"name": "my own work"}')
+    assert "Choose another name, or delete that file" in result.stderr
+    if words[0] != "label":
+        Path(words[-1]).unlink()
+        assert [run(*words).exit_code for _ in range(2)] == [0, 0]

@@ -89,11 +89,12 @@ class Run:
     target: Path
     removed: list
     reasons: list
+    warnings: dict
 
 
 def cleaned(pdf, folder, find=reddish, pages=None, **saving):
     """Save a PDF and remove from each page the mark whose ink `find` returns."""
-    run = Run(folder / "in.pdf", folder / "out.pdf", [], [])
+    run = Run(folder / "in.pdf", folder / "out.pdf", [], [], {})
     pdf.save(run.source, **saving)
     with run.target.open("w+b") as file, Document(file, run.source, "PDF") as document:
         for each in read_pages(run.source, pages):
@@ -103,6 +104,7 @@ def cleaned(pdf, folder, find=reddish, pages=None, **saving):
             document.add(pickle.loads(pickle.dumps(done.sheet)))
             run.removed += done.removed
             run.reasons += done.reasons.values()
+    run.warnings = {number: " ".join(said) for number, said in document.warnings.items() if said}
     with pikepdf.open(run.target) as written:
         assert not written.check_pdf_syntax()
     return run

@@ -266,14 +266,13 @@ def test_a_comment_keeps_the_resources_that_it_borrows_from_its_page(tmp_path):
     assert read_page(cleaned(pdf, tmp_path).target).rgb[-30:, :30].max() == 0
 
 
-def test_a_signature_that_inherits_its_type_is_warned_of(tmp_path, caplog):
+def test_a_signature_that_inherits_its_type_is_warned_of(tmp_path):
     pdf = pikepdf.new()
     add_page(pdf, PLACED, Seal=seal_image(pdf))
     field = pdf.make_indirect(Dictionary(FT=Name.Sig, T="seal"))
     field.Kids = [pdf.make_indirect(Dictionary(Parent=field, T="first", V=Dictionary()))]
     pdf.Root.AcroForm = Dictionary(Fields=[field])
-    cleaned(pdf, tmp_path)
-    assert "voids its digital signature" in caplog.text
+    assert "voids its digital signature" in cleaned(pdf, tmp_path).warnings[1]
 
 
 @pytest.mark.parametrize("rest", [b"", b"3 Tr "])

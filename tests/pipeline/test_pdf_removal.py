@@ -169,7 +169,7 @@ def test_a_colored_stencil_over_a_scan_goes_and_the_scan_is_untouched(tmp_path):
 
 
 @pytest.mark.parametrize("caption", [b"", b"BT /Font 9 Tf 0 62 Td (Signed) Tj ET "])
-def test_a_signature_widget_loses_its_seal_and_the_user_is_told(tmp_path, caplog, caption):
+def test_a_signature_widget_loses_its_seal_and_the_user_is_told(tmp_path, caption):
     pdf = pikepdf.new()
     scan = image(pdf, stamped().twin)
     look = form(pdf, caption + b"60 0 0 60 0 0 cm /Seal Do", (0, 0, 60, 70), Seal=seal_image(pdf))
@@ -181,7 +181,7 @@ def test_a_signature_widget_loses_its_seal_and_the_user_is_told(tmp_path, caplog
     run = cleaned(pdf, tmp_path)
     assert run.removed == ["full"]
     assert images_in(run.target) == [scan.read_raw_bytes()]
-    assert "voids its digital signature" in caplog.text
+    assert "voids its digital signature" in run.warnings[1]
     with pikepdf.open(run.target) as written:
         assert written.pages[0].Annots[0].T == written.Root.AcroForm.Fields[0].T == "Seal"
         assert not any("/V" in thing for thing in written.objects if isinstance(thing, Dictionary))

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -60,8 +60,8 @@ class PageFile:
         if not 1 <= number <= self.count:
             raise no_such_page(self.name, number, self.count)
         with _explained(self.name if self.count == 1 else f"{self.name}, page {number}"):
-            rgb, dpi, jpeg = self.decoder.decode(number - 1)
-        return Page(rgb, number, self.count, dpi, self.name, self.format, jpeg)
+            page = self.decoder.decode(number - 1)
+        return replace(page, number=number, count=self.count, name=self.name, format=self.format)
 
 
 @contextmanager

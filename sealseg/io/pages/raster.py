@@ -9,10 +9,9 @@ from typing import Any, BinaryIO
 from PIL import Image
 
 from sealseg.imaging.pixels import srgb
-from sealseg.io.formats import Dpi, JpegQuality
+from sealseg.io.formats import Dpi, Page
 from sealseg.io.pages.bmp import read_bmp_pixels
 from sealseg.io.pages.encoding import exif_of, jpeg_quality, open_image, orientation
-from sealseg.types import Rgb
 
 _X_RESOLUTION = 282  # an EXIF and TIFF tag
 _UPRIGHT = {
@@ -41,11 +40,11 @@ class RasterDecoder:
         else:
             open_image(file, format, limited=False)
 
-    def decode(self, index: int) -> tuple[Rgb, Dpi | None, JpegQuality | None]:
+    def decode(self, index: int) -> Page:
         image = self._tiff.open(index) if self._format == "TIFF" else open_image(self._file, self._format)
         if image.format == "BMP" and _is_plain_24_bit(image):
             self._file.seek(image.tile[0].offset)
-            return read_bmp_pixels(self._file, *image.size), _dpi(image), None
+            return Page(read_bmp_pixels(self._file, *image.size), dpi=_dpi(image))
         if image.format == "PNG":
             image.load()  # looking for EXIF would, and would hide that the pixels are damaged
         dpi = _dpi(image)
@@ -54,7 +53,7 @@ class RasterDecoder:
         image.load()  # turns a TIFF upright and drops its orientation tag
         turn = _UPRIGHT.get(orientation(image))
         quality = jpeg_quality(image) if image.format == "JPEG" and image.mode != "CMYK" else None
-        return srgb(image if turn is None else image.transpose(turn)), dpi, quality
+        return Page(srgb(image if turn is None else image.transpose(turn)), dpi=dpi, jpeg=quality)
 
     def close(self) -> None:
         """Nothing stays open between pages."""

@@ -13,8 +13,8 @@ import pypdfium2.raw as pdfium_c
 from numpy.typing import NDArray
 
 from sealseg.errors import InputError
-from sealseg.io.formats import Dpi, check_size
-from sealseg.types import Rgb
+from sealseg.io.formats import Page, check_size
+from sealseg.io.pdf.rendering import render, stamp_annotations
 
 PDFIUM = threading.RLock()  # PDFium is not thread-safe, not even across documents
 DPI = 300
@@ -65,7 +65,7 @@ class PdfDecoder:
             self._pdf.init_forms()  # electronic seals are often form widgets, which are not drawn without it
             self.count = len(self._pdf)
 
-    def decode(self, index: int) -> tuple[Rgb, Dpi, None]:
+    def decode(self, index: int) -> Page:
         if self._drawn == PAGES_PER_OPENING:
             self.close()
             self._open()
@@ -78,7 +78,7 @@ class PdfDecoder:
             rgb = render(page, *map(int, size))
             if rgb[::8].min() == 255:
                 _check_images(page)
-            return rgb, (across, down), None
+            return Page(rgb, dpi=(across, down), stamps=tuple(stamp_annotations(page, rgb)))
 
     def close(self) -> None:
         with PDFIUM:
@@ -88,6 +88,8 @@ class PdfDecoder:
 def _lay_out(page: pdfium.PdfPage, per_inch: float) -> tuple[Pair, Pair]:
     """Choose the unrotated page's size in pixels and its dpi, and line its scan up with those pixels."""
     origin, end = np.reshape(page.get_bbox(), (2, 2))
+    if (end <= origin).any():
+        raise ValueError("its CropBox lies outside the page")
     inches = (end - origin) / per_inch
     scan = _find_scan(page)
     dpi = scan.pixels / scan.extent * per_inch if scan else np.full(2, DPI)
@@ -159,27 +161,6 @@ def _snap_to_pixels(scan: Scan, origin: Pair, scale: Pair) -> None:
     nudge[2, :2] = low - scan.corners[0] * nudge.diagonal()[:2]
     matrix = scan.to_page @ nudge @ np.linalg.inv(scan.to_page) @ _matrix_of(scan.image)
     scan.image.set_matrix(pdfium.PdfMatrix(*matrix[:, :2].ravel()))
-
-
-def render(page: pdfium.PdfPage, width: int, height: int) -> Rgb:
-    """Return the page with all that a viewer or a printer shows."""
-    for index in range(pdfium_c.FPDFPage_GetAnnotCount(page)):
-        annotation = pdfium_c.FPDFPage_GetAnnot(page, index)
-        if (flags := pdfium_c.FPDFAnnot_GetFlags(annotation)) & pdfium_c.FPDF_ANNOT_FLAG_PRINT:
-            pdfium_c.FPDFAnnot_SetFlags(annotation, flags & ~pdfium_c.FPDF_ANNOT_FLAG_NOVIEW)
-        pdfium_c.FPDFPage_CloseAnnot(annotation)
-    # `page.render` takes one scale for both sides and rounds the size up.
-    check_size(width, height)
-    rgb = np.full((height, width, 3), 255, np.uint8)
-    pixels = np.ctypeslib.as_ctypes(rgb.reshape(-1))
-    with closing(
-        pdfium.PdfBitmap.new_native(width, height, pdfium_c.FPDFBitmap_BGR, buffer=pixels)
-    ) as bitmap:
-        flags = pdfium_c.FPDF_ANNOT | pdfium_c.FPDF_REVERSE_BYTE_ORDER
-        pdfium_c.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, flags)
-        if page.formenv:
-            pdfium_c.FPDF_FFLDraw(page.formenv, bitmap, page, 0, 0, width, height, 0, flags)
-    return rgb
 
 
 def _check_images(page: pdfium.PdfPage) -> None:

@@ -57,7 +57,9 @@ class Editor:
 
     def _annotate(self, annotation: Any, drawing: Drawing, resources: Any) -> None:
         """Give an annotation a new appearance, and take away the others, which show the same picture."""
-        form, normal = self._form(drawing, geometry.appearance(annotation), resources), annotation.AP.N
+        if (old := geometry.appearance(annotation)) is None:
+            old = self.pdf.make_stream(b"", Subtype=Name.Form, BBox=annotation.Rect)
+        form, normal = self._form(drawing, old, resources), entries(annotation, "/AP").get("/N")
         if isinstance(normal, Dictionary):
             form = Dictionary({**dict(normal.items()), str(annotation.get("/AS", "/Off")): form})
         annotation.AP = Dictionary(N=form)

@@ -2,7 +2,7 @@
 
 import ctypes
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from pikepdf import Dictionary, Name, Rectangle, Stream
 
 from sealseg.io.pdf import geometry
 from sealseg.io.pdf.content import Content, Parser
-from sealseg.io.pdf.decoder import PDFIUM, render
+from sealseg.io.pdf.decoder import PDFIUM
 from sealseg.io.pdf.editor import Editor
-from sealseg.io.pdf.edits import Address, Changes, PageEdit, by_first, revised
+from sealseg.io.pdf.edits import Address, Changes, Drawing, PageEdit, by_first, revised
+from sealseg.io.pdf.rendering import render
 from sealseg.io.pdf.resources import content_of, drawn, pruned, xobject
 from sealseg.io.pdf.writer import VERBATIM
 from sealseg.types import Rgb
@@ -63,11 +64,15 @@ class Excerpt:
         image = xobject(resources, step.origin)
         return image if isinstance(image, Stream) else self.pdf.make_stream(step.data, image)
 
-    def apply(self, changes: Changes) -> PageEdit:
-        """Make changes to this copy, and return the edit that makes them to the page itself."""
+    def apply(self, changes: Changes, stamps: Collection[int] = ()) -> PageEdit:
+        """Make changes to this copy, and return the edit that makes them to the page itself.
+
+        `stamps` are the indices of annotations that go whole.
+        """
         drawings = {root: revised(self.contents[root], inner) for root, inner in by_first(changes).items()}
         body = drawings.pop(BODY, None)
         edit = PageEdit(body, {root - 1: drawing for root, drawing in drawings.items()})
+        edit.annotations |= dict.fromkeys(stamps, Drawing(blank=True))
         Editor(self.pdf).apply(edit, self.page)
         return edit
 

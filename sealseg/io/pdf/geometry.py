@@ -15,8 +15,9 @@ HIDDEN, PRINT, NO_ROTATE, NO_VIEW = 2, 4, 16, 32  # annotation flags
 def to_pixels(page: Page, size: tuple[int, int]) -> Matrix:
     """Return the map from a page's points to its pixels."""
     crop, media = Rectangle(page.cropbox), Rectangle(page.mediabox)
-    left, bottom = max(crop.llx, media.llx), max(crop.lly, media.lly)
-    width, height = min(crop.urx, media.urx) - left, min(crop.ury, media.ury) - bottom
+    shown = crop & media
+    shown = shown if shown.width > 0 and shown.height > 0 else media  # as viewers take an empty CropBox
+    left, bottom, width, height = shown.llx, shown.lly, shown.width, shown.height
     matrix = Matrix(1 / width, 0, 0, -1 / height, -left / width, 1 + bottom / height)
     for _ in range(_turns(page)):
         matrix = matrix @ Matrix(0, 1, -1, 0, 1, 0)

@@ -7,8 +7,9 @@ from typing import Any
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, Stream
 
+from sealseg.io.pdf.copies import drop_source_document
 from sealseg.io.pdf.editor import drop
-from sealseg.io.pdf.resources import drawn
+from sealseg.io.pdf.resources import DECODED, drawn
 from sealseg.io.stored import without_thumbnails
 
 Id = tuple[int, int]
@@ -28,10 +29,11 @@ def purge(pdf: pikepdf.Pdf, were_drawn: Iterable[Object], successors: Mapping[Id
     pictures = {_digest(thing) for thing in retired if idle and _is_image(thing)}
     dead.update(thing.objgen for thing in idle if _digest(thing) in pictures)
     drop(pdf.Root, "/PieceInfo")  # an editor's own copy of the document
+    drop_source_document(pdf)
     holders = [thing for thing in pdf.objects if isinstance(thing, Array | Dictionary | Stream)]
     for holder in holders:
         xmp = None if isinstance(holder, Array) else holder.get("/Metadata")
-        if isinstance(xmp, Stream) and (plain := without_thumbnails(xmp.read_bytes())) != xmp.read_bytes():
+        if isinstance(xmp, Stream) and (plain := without_thumbnails(data := xmp.read_bytes(DECODED))) != data:
             xmp.write(plain)
         _cut(holder, dead, successors)
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pikepdf import Array, Dictionary, Name, Object, Stream
+from pikepdf import Array, Dictionary, Name, Object, Stream, StreamDecodeLevel
 
+DECODED = StreamDecodeLevel.specialized  # the default level leaves out RunLengthDecode
 _NAME = re.compile(rb"/[^\s\0/()<>\[\]{}%]+")
 _PRUNED = ("/XObject", "/Pattern", "/ExtGState", "/Shading", "/Font")
 _MASKS = ("/SMask", "/Mask", "/G", "/ExtGState")  # from a resource to the streams that shape it
@@ -15,7 +16,7 @@ def content_of(holder: Any) -> bytes:
     """Return the instructions of a page's dictionary or of a form."""
     contents = holder if isinstance(holder, Stream) else holder.get("/Contents")
     streams: Any = contents if isinstance(contents, Array) else [contents]
-    return b"\n".join(stream.read_bytes() for stream in streams if isinstance(stream, Stream))
+    return b"\n".join(stream.read_bytes(DECODED) for stream in streams if isinstance(stream, Stream))
 
 
 def name_of(word: bytes) -> str:

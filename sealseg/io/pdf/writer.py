@@ -5,14 +5,15 @@ new pictures are first appended to a copy of the source, as an incremental updat
 """
 
 import io
-import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO
 
 import pikepdf
 from pikepdf import Dictionary, Name, Object, ObjectStreamMode
 
+from sealseg.io.pdf.copies import Digest, remaining_copies, without_pictures
 from sealseg.io.pdf.editor import Editor
 from sealseg.io.pdf.edits import PageEdit
 from sealseg.io.pdf.fields import is_signed
@@ -20,28 +21,40 @@ from sealseg.io.pdf.pictures import Picture
 from sealseg.io.pdf.purge import purge
 from sealseg.io.pdf.resources import drawn
 
-log = logging.getLogger(__name__)
-
 # Streams are copied as they are. That is quick, and PDF/A wants its metadata left uncompressed.
 VERBATIM: dict[str, Any] = {"compress_streams": False, "fix_metadata_version": False}
+
+
+@dataclass
+class Remarks:
+    """What the user should know of a written document."""
+
+    voids_signature: bool = False
+    also_cleaned: list[int] = field(
+        default_factory=list
+    )  # pages that lost a further copy of a mark's picture
+    copies: list[str] = field(default_factory=list)  # warnings about where a removed mark may still be
 
 
 def write_pdf(
     file: BinaryIO,
     source: BinaryIO | None,
     pages: Mapping[int, PageEdit],
+    chosen: Collection[int],
     work: BinaryIO,
     note: str,
-    name: str,
-) -> None:
-    """Write the source with these edits to its pages. `work` is an empty file to work in."""
+) -> Remarks:
+    """Write the source with these edits to its pages. Only those `chosen` may change at all.
+
+    `work` is an empty file to work in.
+    """
     with pikepdf.open(source) if source else pikepdf.new() as original:
         signed = is_signed(original)
         settings = VERBATIM | {"object_stream_mode": ObjectStreamMode.disable}  # PDF/A-1 forbids them
         if original.trailer.get("/Type") == Name.XRef:
             settings |= {"object_stream_mode": ObjectStreamMode.generate, "compress_streams": True}
         if original.is_encrypted:  # only the open file knows its keys, so its pictures stay in memory
-            _edit(Editor(original), pages, note)
+            remarks = _edit(Editor(original), pages, chosen, note)
             original.save(file, encryption=True, **settings)
         else:
             original.save(work, object_stream_mode=ObjectStreamMode.disable, **VERBATIM)
@@ -52,23 +65,32 @@ def write_pdf(
                 def stored(picture: Picture) -> Object | None:
                     return pdf.get_object(number, 0) if (number := numbers.pop(picture.digest, 0)) else None
 
-                _edit(Editor(pdf, stored), pages, note)
+                remarks = _edit(Editor(pdf, stored), pages, chosen, note)
                 pdf.save(file, stream_decode_level=pikepdf.StreamDecodeLevel.none, **settings)
-    if signed:
-        log.warning("%s: the change voids its digital signature. Keep the original as the signed copy.", name)
+    return replace(remarks, voids_signature=signed)
 
 
-def _edit(editor: Editor, pages: Mapping[int, PageEdit], note: str) -> None:
-    pdf, seen = editor.pdf, set[tuple[int, int]]()
-    sheets = list(pdf.pages)
+def _edit(editor: Editor, pages: Mapping[int, PageEdit], chosen: Collection[int], note: str) -> Remarks:
+    pdf, seen, remarks = editor.pdf, set[tuple[int, int]](), Remarks()
+    sheets, removed, removes_marks = list(pdf.pages), dict[Digest, bool](), False
     were_drawn = [it for number in pages if sheets for it in drawn(sheets[number - 1].obj, seen)]
     for number, edit in pages.items():
         editor.apply(edit, pdf.add_blank_page() if edit.size else sheets[number - 1])
+        removed, removes_marks = removed | edit.removed, removes_marks or edit.removes_marks
         if edit.hidden or (edit.repainted and not _allows_rgb(pdf)):
             _renounce_archiving(pdf)
+    marks = {digest for digest, is_only_a_mark in removed.items() if is_only_a_mark}
+    for number in chosen if marks else ():
+        if further := without_pictures(sheets[number - 1], marks):
+            were_drawn += drawn(sheets[number - 1].obj, seen)
+            editor.apply(further, sheets[number - 1])
+            remarks.also_cleaned.append(number)
     purge(pdf, were_drawn, editor.successors)
+    if removes_marks:
+        remarks.copies += remaining_copies(pdf, removed)
     if note:
         _say(pdf, note)
+    return remarks
 
 
 def _append_pictures(work: BinaryIO, pages: Mapping[int, PageEdit]) -> dict[bytes, int]:

@@ -12,6 +12,7 @@ const TOOLS = Object.fromEntries([...$("tools").children].map((button) => [butto
 const VIEWS = [...$("views").children].map((button) => button.dataset.view);
 
 const state = { pages: [], page: 0, view: "overlay", axes: [], revision: null, stroke: null };
+let warnedOfPictures = false;
 const unsaved = new Map(); // why, for each page whose labels are not on disk
 const stage = new Stage($("stage"), {
   onStroke: (stroke) => edit("stroke", stroke),
@@ -113,7 +114,11 @@ function open(page) {
 }
 
 function saveModel() {
-  enqueue(async () => ($("saved").textContent = `Saved ${(await api.post("model")).saved}`));
+  enqueue(async () => {
+    const { saved, note } = await api.post("model");
+    $("saved").textContent = `Saved ${saved}${warnedOfPictures ? "" : `. ${note}`}`;
+    warnedOfPictures = true;
+  });
 }
 
 function chooseTool(tool) {

@@ -1,6 +1,6 @@
 """Images that draw a mark: one that is nothing else goes, and a scan is cleaned at its own resolution."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 from pikepdf import Matrix, Rectangle
 
-from sealseg.detect.instances import mask_of
+from sealseg.detect.instances import ink_in, mask_of
 from sealseg.io.pdf.geometry import box_of
 from sealseg.io.pdf.images import PdfImage
 from sealseg.io.pdf.pictures import Picture
 from sealseg.io.pdf.stage import Part, Stage
+from sealseg.pipeline.classifying import classify
 from sealseg.pipeline.documents.evidence import MOST, Evidence, Imprint, Patch, share
-from sealseg.pipeline.removing import clean
+from sealseg.pipeline.removing import clean, kind_of
 from sealseg.separate.erasing import MARGIN
 from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
 
@@ -61,6 +62,40 @@ def _is_a_tile(stage: Stage, image: Part) -> bool:
     return bool(np.median(rest.rgb[beside], axis=0).min() < 255 - SEAM)
 
 
+def is_one_ink(stream: Any, part: Part, evidence: Evidence) -> bool:
+    """Return whether a whole picture, with what a clip hides of it, holds nothing but ink like a mark's."""
+    rgb = PdfImage(stream, part.color).rgb
+    whole = Imprint(Box.whole(rgb), rgb, np.ones(rgb.shape[:2], bool))
+    paper = np.quantile(rgb[::3, ::3], 0.9, axis=(0, 1)).clip(1).astype(np.float32)
+    return evidence.inked(whole, paper).share_on(evidence.like(whole, paper).grown(1)) > 1 - STRAY
+
+
+def hides_a_mark(stream: Any, part: Part, page: Box, kinds: Collection[str]) -> bool:
+    """Return whether a scan has one of these kinds of marks where the page's CropBox cuts it off."""
+    if (part.box & page).area > (1 - STRAY) * part.box.area:
+        return False
+    shown, to_page, _ = _as_shown(PdfImage(stream, part.color), part)
+    visible = _on_image(page, to_page, Box.whole(shown))
+    marks = (mark for mark in classify(shown).marks if kind_of(mark) in kinds)
+    return any(np.count_nonzero(ink_in(visible, mark)) < (1 - STRAY) * mark.pixels for mark in marks)
+
+
+def _as_shown(image: PdfImage, part: Part) -> tuple[Rgb, Matrix, Callable[[Rgb], Rgb]]:
+    """Return an image as the page shows it, its map to the page, and the way back to the stored one."""
+    height, width = image.rgb.shape[:2]
+    to_page = Matrix(1 / width, 0, 0, -1 / height, 0, 1) @ part.matrix
+    swapped = abs(to_page.a * to_page.d) < abs(to_page.b * to_page.c)
+    if swapped:
+        width, height, to_page = height, width, Matrix(0, 1, 1, 0, 0, 0) @ to_page
+    across, down = (1 if scale > 0 else -1 for scale in (to_page.a, to_page.d))
+    to_page = Matrix(across, 0, 0, down, width * (across < 0), height * (down < 0)) @ to_page
+
+    def as_stored(rgb: Rgb) -> Rgb:
+        return np.ascontiguousarray(rgb[::down, ::across].swapaxes(0, int(swapped)))
+
+    return np.ascontiguousarray(image.rgb.swapaxes(0, int(swapped))[::down, ::across]), to_page, as_stored
+
+
 def cleaned(
     stream: Any,
     part: Part,
@@ -75,15 +110,7 @@ def cleaned(
     `others` are the marks that it may also hold, and must keep.
     """
     image = PdfImage(stream, part.color)
-    height, width = image.rgb.shape[:2]
-    # `clean` gets the image the way that the page shows it, however it is stored.
-    to_page = Matrix(1 / width, 0, 0, -1 / height, 0, 1) @ part.matrix
-    swapped = abs(to_page.a * to_page.d) < abs(to_page.b * to_page.c)
-    if swapped:
-        width, height, to_page = height, width, Matrix(0, 1, 1, 0, 0, 0) @ to_page
-    across, down = (1 if scale > 0 else -1 for scale in (to_page.a, to_page.d))
-    to_page = Matrix(across, 0, 0, down, width * (across < 0), height * (down < 0)) @ to_page
-    shown = np.ascontiguousarray((image.rgb.swapaxes(0, 1) if swapped else image.rgb)[::down, ::across])
+    shown, to_page, as_stored = _as_shown(image, part)
 
     # A tile or a strip of a scan shows too little of a mark's shape, so the page fills in the rest.
     own = frame = Box.whole(shown)
@@ -104,8 +131,7 @@ def cleaned(
     removed = {number: how for number, how in zip(marks, result.removed, strict=True) if number in numbers}
     if np.array_equal(result.rgb[own.slices], shown[own.slices]):
         return None, removed
-    rgb = result.rgb[own.slices][::down, ::across]
-    return image.showing(np.ascontiguousarray(rgb.swapaxes(0, 1) if swapped else rgb)), removed
+    return image.showing(as_stored(result.rgb[own.slices])), removed
 
 
 def _on_image(box: Box, to_page: Matrix, image: Box) -> Box:

@@ -1,18 +1,23 @@
 """Marks taken out of a PDF page: find what draws each, change only that, and look at the result."""
 
+import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import cv2
 
+from sealseg.io.pdf.copies import digest_of
 from sealseg.io.pdf.edits import Address, PageEdit
 from sealseg.io.pdf.excerpt import Excerpt, View
 from sealseg.io.pdf.pictures import Picture
 from sealseg.io.pdf.stage import Part, staged
 from sealseg.pipeline.documents.attribution import TRACE, Attribution, attribute
 from sealseg.pipeline.documents.evidence import Evidence, Imprint, Patch
-from sealseg.pipeline.documents.images import cleaned
+from sealseg.pipeline.documents.images import cleaned, hides_a_mark, is_one_ink
+from sealseg.pipeline.documents.unseen import has_words_left, words_of
 from sealseg.types import Box, Mark, Removed, Rgb, Segmentation
+
+log = logging.getLogger(__name__)
 
 NOT_EDITABLE = (
     "It is a comment or a field's value, or is drawn in a way that cannot be edited. Write a TIFF or PNG."
@@ -21,6 +26,8 @@ LIKE_CONTENT = "Some of it cannot be told from the page's own text or lines, so 
 LIKE_PRINT = "Ink that looks like print stays."
 STILL_SHOWS = "The changed page still shows some of its ink."
 HARMFUL = "Taking it out would have changed the rest of the page, so it was kept. Write a TIFF or PNG."
+CROPPED_OFF = "the scan has a mark outside the page's CropBox, which stays in the file. Write a TIFF or PNG."
+WORDS_LEFT = "the hidden text still has words that OCR read off a removed mark. Run OCR on the result again."
 
 REACH_PX = 40  # of an image: how far from a mark cleaning goes, and a block of JPEG more
 NOISE = 24  # of 255: what compressing an image again may change in the mean of a few pixels
@@ -38,32 +45,58 @@ def without_marks(
     excerpt: Excerpt, rgb: Rgb, found: Segmentation, chosen: Mapping[int, Mark], kinds: Collection[str]
 ) -> Outcome:
     """Return the edit that takes the chosen marks off a page, and how much of each goes."""
-    evidence = {number: Evidence(rgb, mark) for number, mark in chosen.items()}
+    stamps = {
+        number: mark.annotation for number, mark in chosen.items() if mark.annotation and not mark.whole
+    }
+    evidence = {number: Evidence(rgb, mark) for number, mark in chosen.items() if number not in stamps}
     spared = {number: mark for number, mark in enumerate(found.marks) if number not in chosen}
     with staged(excerpt) as stage:
         sources = attribute(stage, evidence, list(spared.values()))
         gone = {part for source in sources.values() for part in source.whole}
+        gone |= {
+            part for part in stage.parts if part.address[0] - 1 in (each.index for each in stamps.values())
+        }
+        gone |= {
+            word
+            for number, each in evidence.items()
+            if sources[number].scans
+            for word in words_of(stage, each, rgb)
+        }
         lines = [part for part in stage.parts if part.kind != "image" and part not in gone]
         content = {number: Imprint.of(stage, lines, each.area) for number, each in evidence.items()}
 
     changes: dict[Address, Picture | None] = dict.fromkeys(part.address for part in gone)
-    touched = [part.box.grown(2) for part in gone]
+    touched = [each.box.grown(2) for each in gone] + [stamp.box for stamp in stamps.values()]
+    pictures = {
+        digest_of(stream := excerpt.image(part.address)): not found.region
+        and is_one_ink(stream, part, evidence[number])
+        for number, source in sources.items()
+        for part in source.whole
+        if part.kind == "image"
+    }
     reasons = {number: LIKE_CONTENT for number, source in sources.items() if set(source.doubtful) - gone}
     for scan in {part for source in sources.values() for part in source.scans} - gone:
         numbers = [number for number, source in sources.items() if scan in source.scans]
         stream = excerpt.image(scan.address)
         picture, removed = cleaned(stream, scan, rgb, found, numbers, kinds, spared)
         reasons |= {number: LIKE_PRINT for number, how in removed.items() if how != "full"}
+        if hides_a_mark(stream, scan, Box.whole(rgb), kinds):
+            log.warning(CROPPED_OFF)
         if picture:
+            pictures[digest_of(stream)] = False
             changes[scan.address] = picture
             pixel = max(scan.box.width, scan.box.height) / max(int(stream.Width), int(stream.Height))
             touched += [evidence[number].area.grown(round(REACH_PX * max(pixel, 1))) for number in numbers]
 
     edit = None
-    if changes:
-        before, edit, after = excerpt.view(), excerpt.apply(changes), excerpt.view()
+    if changes or stamps:
+        before = excerpt.view()
+        edit = excerpt.apply(changes, [stamp.index for stamp in stamps.values()])
+        edit.removes_marks, edit.removed, after = True, pictures, excerpt.view()
         if _is_otherwise_unchanged(before, after, touched, gone):
             rgb = after.rgb
+            if any(has_words_left(each, before, after) for each in evidence.values()):
+                log.warning(WORDS_LEFT)
         else:
             edit, reasons = None, dict.fromkeys(chosen, HARMFUL)
     for number, each in evidence.items():
