@@ -16,11 +16,11 @@ from sealseg.color.samples import scattered
 from sealseg.imaging.illumination import divide, fit_paper
 from sealseg.imaging.paper import Paper
 from sealseg.svm import SVC, SVR, DataDescription, Multiclass, SupportVectorClustering
-from sealseg.svm.description import SKIN
+from sealseg.svm.svdd import SPHERE_TOLERANCE
 from sealseg.types import Ink
 
 PAGES, PIXELS, SAMPLES, COLORS = 10, 100_000, 20_000, 5000
-SAME = 0.005  # in decision values; LIBSVM itself stops when it is within about 0.001
+MAX_DIFFERENCE = 0.005  # in decision values; LIBSVM itself stops when it is within about 0.001
 TIMED_PAIRS = 2000
 
 
@@ -61,7 +61,7 @@ def classifiers(X: np.ndarray, y: np.ndarray) -> None:
 
 
 def ordinary() -> None:
-    """Problems that are no pixels, each allowed three times LIBSVM's time, or 50 ms."""
+    """Time general-purpose problems, whose samples are not pixel colors, against LIBSVM."""
     made = partial(datasets.make_classification, random_state=0)
     digits, cancer = datasets.load_digits(return_X_y=True), datasets.load_breast_cancer(return_X_y=True)
     friedman = datasets.make_friedman1(2000, noise=1, random_state=0)
@@ -118,7 +118,7 @@ def description(X: np.ndarray, share: float = 0.05) -> None:
 
 
 def clustering(X: np.ndarray) -> None:
-    """Testing every pair takes minutes, so some are timed. For the check, matrix products test them all."""
+    """Time against testing every pair, scaled up from a sample of pairs, and check the clusters on all."""
     distinct = np.unique(X, axis=0)
     colors, ours = distinct[scattered(len(distinct), COLORS)], SupportVectorClustering(q=400, p=0.3)
     time = seconds(lambda: ours.fit(colors), 3)
@@ -134,7 +134,7 @@ def clustering(X: np.ndarray) -> None:
     )
     for t in stops:
         sums = (np.exp((t - 1) * to_vectors) * machine.weights) @ np.exp(-t * to_vectors).T
-        linked &= 2 * (sums * np.exp(t * (1 - t) * lengths) + machine.bias) - 1 >= -SKIN
+        linked &= 2 * (sums * np.exp(t * (1 - t) * lengths) + machine.bias) - 1 >= -SPHERE_TOLERANCE
     count, labels = connected_components(linked, directed=False)
     alike = count == ours.n_clusters_ == len(set(zip(labels, ours.inside_labels_, strict=True)))
     row(
@@ -183,5 +183,5 @@ def same(ours: np.ndarray, theirs: np.ndarray) -> None:
         "its values, beside LIBSVM's",
         f"at most {apart:.1e} apart",
         "",
-        "the same" if apart < SAME else "**different**",
+        "the same" if apart < MAX_DIFFERENCE else "**different**",
     )

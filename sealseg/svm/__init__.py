@@ -6,12 +6,12 @@ Only fitting imports cvxopt. A fitted machine goes to and from plain numbers wit
 
 from sealseg.svm.classifier import FORMS, LOSSES, SVC
 from sealseg.svm.clustering import SupportVectorClustering
-from sealseg.svm.description import DataDescription
 from sealseg.svm.kernels import KERNELS, Kernel
 from sealseg.svm.machine import Machine
+from sealseg.svm.multiclass import STRATEGIES, Multiclass
 from sealseg.svm.platt import Platt
 from sealseg.svm.regression import SVR
-from sealseg.svm.strategies import STRATEGIES, Multiclass
+from sealseg.svm.svdd import DataDescription
 from sealseg.svm.tuning import cross_validate, tune
 
 __all__ = [

@@ -22,7 +22,7 @@ from numpy.typing import ArrayLike
 
 from sealseg.svm.estimator import Classifier
 from sealseg.svm.kernels import Kernel
-from sealseg.svm.machine import Fitted, Json, Machine, reading
+from sealseg.svm.machine import Json, KernelEstimator, Machine, parsing
 from sealseg.svm.samples import (
     Array,
     FitError,
@@ -40,10 +40,10 @@ LOSSES = ("hinge", "squared")
 
 
 @dataclass(eq=False)
-class SVC(Fitted, Classifier):
+class SVC(KernelEstimator, Classifier):
     """Tell two classes apart. The decision value is positive for the second of `classes_`.
 
-    C is the price of a margin error, and `inf` allows none. The primal form is linear only.
+    C is the penalty on margin violations, and `inf` allows none. The primal form is linear only.
 
     >>> SVC(kernel="linear", C=10).fit([[0], [2]], ["paper", "ink"]).predict([[3]]).tolist()
     ['ink']
@@ -76,11 +76,11 @@ class SVC(Fitted, Classifier):
                 kernel, samples.X, lambda k, X: minimize(k, X, -signs, C * signs, form=self.form)
             )
         self.classes_ = classes
-        self._keep(machine, samples, beta)
+        self._set_solution(machine, samples, beta)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
-        return self._values(X)
+        return self._decision_values(X)
 
     def predict(self, X: ArrayLike) -> Labels:
         second = self.decision_function(X) > 0
@@ -97,7 +97,7 @@ class SVC(Fitted, Classifier):
         return tags
 
     def kernel_on(self, X: Array) -> Kernel:
-        """Check the settings, and return the kernel that they name for these samples."""
+        """Check the settings, and return the kernel that they give for these samples."""
         check_choice("form", self.form, FORMS)
         check_choice("loss", self.loss, LOSSES)
         kernel = Kernel.on(X, self.kernel, self.gamma, self.degree, self.coef0)
@@ -130,9 +130,9 @@ class SVC(Fitted, Classifier):
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        """Rebuild a fitted classifier, but for `support_`. Damaged data raises ValueError."""
-        with reading("classifier"):
+        """Rebuild a fitted classifier, except for `support_`. Damaged data raises ValueError."""
+        with parsing("classifier"):
             svc = cls.from_settings(data["settings"])
             svc.classes_ = np.array(data["classes"]).reshape(2)
-            svc._restore(Machine.from_json(data))
+            svc._set_machine(Machine.from_json(data))
             return svc

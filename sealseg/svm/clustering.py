@@ -1,8 +1,8 @@
 """Support vector clustering (Ben-Hur, Horn, Siegelmann and Vapnik, 2001).
 
-The data description's sphere, with the kernel exp(-q |x - z|²), has several pieces in the samples'
-own space. Two samples are linked when the segment between them stays inside the sphere, and a cluster
-is all that links join. The samples outside, the bounded support vectors, go to the nearest cluster.
+With the kernel exp(-q |x - z|²), the SVDD sphere maps back to several separate regions of the input
+space. Two samples are linked when the segment between them stays inside the sphere, and the clusters are
+the connected components. The samples outside, the bounded support vectors, go to the nearest cluster.
 """
 
 from dataclasses import dataclass, replace
@@ -11,14 +11,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sealseg.svm.description import SKIN, DataDescription
+from sealseg.svm.clustering_search import Trial, search
 from sealseg.svm.estimator import Estimator
 from sealseg.svm.kernels import chunks
 from sealseg.svm.machine import Machine
 from sealseg.svm.samples import Array, FitError, Indices, Samples, as_features, as_weights
-from sealseg.svm.search import Trial, search
+from sealseg.svm.svdd import SPHERE_TOLERANCE, DataDescription
 
-FRONT = 256  # samples whose links are tested at once
+MAX_FRONTIER = 256  # samples of the breadth-first search whose links are tested at once
 
 
 @dataclass(eq=False)
@@ -26,7 +26,7 @@ class SupportVectorClustering(Estimator):
     """Find clusters of any shape. A larger `q` splits them, and `p` is the share of outliers, 1 / (N C).
 
     Either is searched for if it is not given, and `q_` and `p_` say what was used. `labels_` numbers the
-    clusters from the heaviest down.
+    clusters by their total sample weight, largest first.
     """
 
     _estimator_type = "clusterer"
@@ -43,12 +43,15 @@ class SupportVectorClustering(Estimator):
         weight = as_weights(sample_weight, len(X))
         distinct = Samples.merged(X, np.zeros(len(X)), weight)
         if self.q is None or self.p is None:
-            self.q_, self.p_ = search(distinct, self.q, self.p, self._tried)
+            self.q_, self.p_ = search(distinct, self.q, self.p, self._trial)
         else:
             self.q_, self.p_ = self.q, self.p
         self.description_ = DataDescription(gamma=self.q_, outliers=self.p_).fit(X, sample_weight=weight)
         depth = self.description_.decision_function(distinct.X)
-        self.n_features_in_, self.inside_ = X.shape[1], distinct.X[depth >= min(-SKIN, depth.max())]
+        self.n_features_in_, self.inside_ = (
+            X.shape[1],
+            distinct.X[depth >= min(-SPHERE_TOLERANCE, depth.max())],
+        )
         self.inside_labels_ = _components(self.description_.machine_, self.inside_, self.segment_points)
         labels = self.predict(X)
         ranks = np.argsort(np.argsort(-np.bincount(labels, weight), kind="stable"))
@@ -67,38 +70,38 @@ class SupportVectorClustering(Estimator):
             nearest[rows] = _squared_distances(X[rows], self.inside_).argmin(axis=1)
         return self.inside_labels_[nearest]
 
-    def _tried(self, X: Array, weight: Array, q: float, p: float) -> Trial:
+    def _trial(self, X: Array, weight: Array, q: float, p: float) -> Trial:
         fitted = replace(self, q=q, p=p).fit(X, sample_weight=weight)
-        on_sphere = np.abs(fitted.description_.decision_function(X)) < SKIN
+        on_sphere = np.abs(fitted.description_.decision_function(X)) < SPHERE_TOLERANCE
         return Trial(q, p, int(on_sphere.sum()), len(X), np.bincount(fitted.inside_labels_))
 
 
 def _components(sphere: Machine, X: Array, points: int) -> Indices:
-    """Flood each cluster from one sample. No pair is tested once both ends are known to be in it."""
-    # From the middle outward, because that is where a segment between two clusters leaves the sphere.
+    """Label connected components by breadth-first search, which tests only links to unlabeled samples."""
+    # Test the middle first, because that is where a segment between two clusters leaves the sphere.
     stops = sorted(np.arange(1, points + 1) / (points + 1), key=lambda t: abs(t - 0.5))
     labels = np.full(len(X), -1)
     while (labels < 0).any():
-        cluster, waiting = labels.max() + 1, np.array([labels.argmin()])
-        labels[waiting] = cluster
-        while len(waiting) and len(rest := np.flatnonzero(labels < 0)):
-            reached = rest[_linked(sphere, X[waiting[:FRONT]], X[rest], stops)]
+        cluster, queue = labels.max() + 1, np.array([labels.argmin()])
+        labels[queue] = cluster
+        while len(queue) and len(rest := np.flatnonzero(labels < 0)):
+            reached = rest[_linked(sphere, X[queue[:MAX_FRONTIER]], X[rest], stops)]
             labels[reached] = cluster
-            waiting = np.concatenate([waiting[FRONT:], reached])
+            queue = np.concatenate([queue[MAX_FRONTIER:], reached])
     return labels
 
 
 def _linked(sphere: Machine, starts: Array, ends: Array, stops: list[float]) -> NDArray[np.bool_]:
-    """Tell which ends have a segment from any start that is inside the sphere at every stop t.
+    """Tell which ends are linked to any start: their segment is inside the sphere at each t in `stops`.
 
-    For the Gaussian kernel, one matrix product tests a stop on all segments, because
+    For the Gaussian kernel, one matrix product tests one t on all segments, because
 
         K((1 - t) a + t b, z) = K(a, z)^(1 - t) K(b, z)^t exp(q t (1 - t) |a - b|²)
     """
-    q, level = sphere.kernel.gamma, (1 - SKIN) / 2 - sphere.bias
+    q, level = sphere.kernel.gamma, (1 - SPHERE_TOLERANCE) / 2 - sphere.bias
     from_starts = -q * _squared_distances(starts, sphere.vectors)
     linked = np.zeros(len(ends), bool)
-    for part in chunks(len(ends), FRONT // 2):
+    for part in chunks(len(ends), MAX_FRONTIER // 2):
         alive = np.arange(len(ends))[part]
         from_ends = -q * _squared_distances(ends[part], sphere.vectors)
         lengths = -q * _squared_distances(ends[part], starts)

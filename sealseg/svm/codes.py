@@ -1,6 +1,6 @@
 """The strategies by which two-class machines tell several classes apart.
 
-A strategy is a table of codes and a way to read it. The table has a row for each machine and a column
+A strategy is a code matrix and a rule that decodes it. The matrix has a row for each machine and a column
 for each class, and says whether the machine learns that class as +1, as -1 or not at all.
 
     cascade  each class but the last against all the rest; the first machine to say yes wins
@@ -21,8 +21,8 @@ import numpy as np
 from sealseg.svm.samples import Array, Indices, Samples
 
 
-def codes_of(strategy: str, samples: Samples) -> Indices:
-    """Return a strategy's table. The samples' y counts the classes from 0."""
+def code_matrix(strategy: str, samples: Samples) -> Indices:
+    """Return a strategy's code matrix. The samples' y numbers the classes from 0."""
     count = int(samples.y.max()) + 1
     onehot = np.eye(count, dtype=np.intp)
     if strategy in ("ovo", "dag"):
@@ -59,7 +59,7 @@ def _error_correcting(count: int) -> Indices:
     return np.where(bits & 1, -1, 1)
 
 
-def _first_yes(values: Array, codes: Indices) -> Indices:
+def _first_positive(values: Array, codes: Indices) -> Indices:
     winner = np.full(len(values), len(codes))
     for machine in reversed(range(len(codes))):
         winner[values[:, machine] > 0] = machine
@@ -70,14 +70,14 @@ def _largest(values: Array, codes: Indices) -> Indices:
     return np.asarray(values.argmax(axis=1))
 
 
-def _most_agreed(values: Array, codes: Indices) -> Indices:
-    """Votes and Hamming distance are one count: the machines that agree with a class's code."""
+def _most_votes(values: Array, codes: Indices) -> Indices:
+    """Pick the class whose code most machines agree with, which is also the nearest by Hamming distance."""
     table = codes.astype(np.float64)
     agreement, confidence = np.where(values > 0, 1.0, -1.0) @ table, values @ table
     return np.asarray((agreement + confidence / (1 + np.abs(confidence))).argmax(axis=1))
 
 
-def _last_standing(values: Array, codes: Indices) -> Indices:
+def _follow_dag(values: Array, codes: Indices) -> Indices:
     count = codes.shape[1]
     machine = np.zeros((count, count), np.intp)
     machine[np.triu_indices(count, 1)] = np.arange(len(codes))
@@ -88,17 +88,17 @@ def _last_standing(values: Array, codes: Indices) -> Indices:
     return first
 
 
-def _leaf(values: Array, codes: Indices) -> Indices:
-    """Exactly one class agrees with every split on the way to it."""
+def _follow_tree(values: Array, codes: Indices) -> Indices:
+    """Pick the one class whose code agrees with every split on the path to its leaf."""
     return np.asarray((np.where(values > 0, 1.0, -1.0) @ codes - np.abs(codes).sum(axis=0)).argmax(axis=1))
 
 
-READERS = {
-    "cascade": _first_yes,
+DECODERS = {
+    "cascade": _first_positive,
     "ovr": _largest,
-    "ovo": _most_agreed,
-    "dag": _last_standing,
-    "tree": _leaf,
-    "ecoc": _most_agreed,
+    "ovo": _most_votes,
+    "dag": _follow_dag,
+    "tree": _follow_tree,
+    "ecoc": _most_votes,
     "joint": _largest,
 }

@@ -1,4 +1,7 @@
-"""From a kernel and the terms of a program to a fitted machine. Importing this loads cvxopt."""
+"""What the estimators call to get from a kernel and a program to a fitted machine.
+
+Importing this loads cvxopt, so the estimators import it only when they fit.
+"""
 
 import logging
 from collections.abc import Callable
@@ -7,27 +10,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from sealseg.svm.cells import COARSE, GRID_FEATURES, guess_by_cells, z_order
-from sealseg.svm.descent import Descent, Problem
-from sealseg.svm.factor import factor_of
-from sealseg.svm.gram import Factored, Gram, OnDemand, precision_for
-from sealseg.svm.guesses import guess_by_splitting
-from sealseg.svm.indefinite import LANDMARKS, PositivePart
 from sealseg.svm.kernels import InnerProduct, Kernel, weighted_sums
 from sealseg.svm.machine import Machine, Solution
 from sealseg.svm.samples import Array, FitError
-from sealseg.svm.solver import ENOUGH, failure, finish, solving
-from sealseg.svm.stacks import dot
-from sealseg.svm.subproblem import bordered_solver
+from sealseg.svm.solver.admm import admm_start
+from sealseg.svm.solver.decomposition import KKT_TOLERANCE, convergence_error, numerical_guard, solve
+from sealseg.svm.solver.gram import Gram, KernelCache, LowRank, precision_for
+from sealseg.svm.solver.indefinite import MAX_LANDMARKS, PositivePart
+from sealseg.svm.solver.iterate import Iterate, Problem
+from sealseg.svm.solver.low_rank import pivoted_cholesky
+from sealseg.svm.solver.multilevel import COARSE_TOLERANCE, MAX_GRID_FEATURES, multilevel_start, z_order
+from sealseg.svm.solver.subproblem import bordered_solver
 
 log = logging.getLogger(__name__)
 
-FACTOR_ERROR = 1e-2  # a cautious guess at what a factor of K adds to a decision value; measured, up to 3e-3
-MANY = 20_000  # samples; for fewer, a more exact factor costs little
-FEW = 2500  # samples; for fewer, neither a factor nor a grid pays
-PILOT = 150  # samples that show how many weights will end at their bound
-CROWD = 250  # weights at their bound; for fewer, the kernel's own rows are cheaper than a factor
-MAX_DENSE = 6000  # samples in a least-squares system that has no small factor: 300 MB
+LOW_RANK_TOLERANCE = 1e-2  # a cautious estimate of a factor's error in a decision value; measured, up to 3e-3
+LARGE_PROBLEM_SAMPLES = 20_000  # for fewer, a more exact factor costs little
+MIN_MULTILEVEL_SAMPLES = 2500  # for fewer, neither a factor nor a grid pays
+MIN_MULTILEVEL_BOUNDED = 250  # weights at their bound; for fewer, the kernel cache is cheaper than a factor
+PILOT_SAMPLES = 150  # of the small fit that estimates how many weights will end at their bound
+MAX_DENSE_SAMPLES = 6000  # in a least-squares system that has no low-rank factor: 300 MB
+MAX_NEGATIVE_EIGENVALUE = 0.02  # as a share of the largest, for an indefinite kernel to be used as it is
 
 Fit = Callable[[Kernel, Array], Solution]
 
@@ -35,17 +38,17 @@ Fit = Callable[[Kernel, Array], Solution]
 def fit_machine(kernel: Kernel, X: Array, fit: Fit) -> tuple[Machine, Array]:
     """Return the machine that `fit` finds, and its weight on each sample. The weights must sum to 0."""
     if kernel.name == "linear":
-        mean = X.mean(axis=0)  # the answer is the same about any origin, but its precision is not
-        found = fit(kernel, X - mean)
-        found = replace(found, bias=found.bias - float(found.beta @ X @ mean))
+        mean = X.mean(axis=0)  # centering leaves the answer the same, and makes it more precise
+        solution = fit(kernel, X - mean)
+        solution = replace(solution, bias=solution.bias - float(solution.beta @ X @ mean))
     else:
-        found = fit(kernel, X) if kernel.mercer else _fit_indefinite(kernel, X, fit)
-    return machine_of(kernel, X, found), found.beta
+        solution = fit(kernel, X) if kernel.mercer else _fit_indefinite(kernel, X, fit)
+    return machine_of(kernel, X, solution), solution.beta
 
 
-def machine_of(kernel: Kernel, X: Array, found: Solution) -> Machine:
-    support = found.beta != 0
-    return Machine(kernel, X[support], found.beta[support], found.bias, max(found.square, 0) ** 0.5)
+def machine_of(kernel: Kernel, X: Array, solution: Solution) -> Machine:
+    support = solution.beta != 0
+    return Machine(kernel, X[support], solution.beta[support], solution.bias, solution.norm)
 
 
 def minimize(
@@ -55,92 +58,99 @@ def minimize(
     bound: Array,
     total: float | None = 0,
     form: str = "dual",
-    enough: float = ENOUGH,
+    tolerance: float = KKT_TOLERANCE,
 ) -> Solution:
-    """Solve the program of `descent` for a kernel on the rows of X. Infinite bounds ask for a hard margin.
+    """Solve a `Problem` whose K is a kernel on the rows of X. Infinite bounds ask for a hard margin.
 
-    With more bounds than samples, the program goes through X again.
+    With more bounds than samples, as in regression, weight i belongs to sample i modulo len(X).
     """
     if np.isinf(bound).any():
         return _hard_margin(kernel, X, linear, np.sign(bound), total, form)
-    with solving(kernel, X):
-        if _suits_cells(kernel, X, linear, bound, total):
+    with numerical_guard(kernel, X):
+        if _suits_multilevel(kernel, X, linear, bound, total):
             points = np.tile(X, (len(bound) // len(X), 1))
             order, keys = z_order(points, linear, bound)
-            if K := _factored(kernel, points.take(order, axis=0), bound):
-                problem = Problem(K, linear[None, order], bound[None, order], total)
-                (found,) = finish(guess_by_cells(problem, keys, form), form, enough)
-                found.beta[order] = found.beta.copy()
-                return found
-        problem = Problem(_gram(kernel, X, bound, enough), linear[None], bound[None], total)
-        return finish(guess_by_splitting(problem), form, enough)[0]
+            if K := _low_rank(kernel, points.take(order, axis=0), bound):
+                problem = Problem(K, linear[order], bound[order], total)
+                solution = solve(multilevel_start(problem, keys, form), form, tolerance)
+                solution.beta[order] = solution.beta.copy()  # back to the caller's order
+                return solution
+        problem = Problem(_gram(kernel, X, bound, tolerance), linear, bound, total)
+        return solve(admm_start(problem), form, tolerance)
 
 
-def _suits_cells(kernel: InnerProduct, X: Array, linear: Array, bound: Array, total: float | None) -> bool:
+def _suits_multilevel(
+    kernel: InnerProduct, X: Array, linear: Array, bound: Array, total: float | None
+) -> bool:
     """Tell whether a grid and a factor pay: few features, and many weights that will end at their bound."""
-    if len(bound) <= FEW or X.shape[1] > GRID_FEATURES or not kernel.mercer:
+    if len(bound) <= MIN_MULTILEVEL_SAMPLES or X.shape[1] > MAX_GRID_FEATURES or not kernel.mercer:
         return False
-    # The linear kernel's factor is there already. Among many samples, a pilot would miss a crowd of 1%.
-    if kernel.name == "linear" or len(bound) > MANY:
+    # The linear kernel's factor is X itself, so it costs nothing. In a large problem, 1% of the weights at
+    # their bound is already enough, and a pilot fit is too small to detect that.
+    if kernel.name == "linear" or len(bound) > LARGE_PROBLEM_SAMPLES:
         return True
-    some = np.random.default_rng(0).choice(len(bound), PILOT, replace=False)
-    heavier = bound[some] * np.abs(bound).sum() / np.abs(bound[some]).sum()
-    pilot = Problem(_gram(kernel, X[some % len(X)], heavier), linear[None, some], heavier[None], total)
-    (found,) = finish(Descent(pilot), "dual", COARSE)
-    return bool(np.abs(found.beta).sum() / np.abs(bound).mean() > CROWD)
+    some = np.random.default_rng(0).choice(len(bound), PILOT_SAMPLES, replace=False)
+    scaled = bound[some] * np.abs(bound).sum() / np.abs(bound[some]).sum()
+    pilot = Problem(_gram(kernel, X[some % len(X)], scaled), linear[some], scaled, total)
+    solution = solve(Iterate(pilot), "dual", COARSE_TOLERANCE)
+    return bool(np.abs(solution.beta).sum() / np.abs(bound).mean() > MIN_MULTILEVEL_BOUNDED)
 
 
 def least_squares(kernel: Kernel, X: Array, y: Array, C: Array) -> Solution:
     """Solve (K + diag(1 / C)) β + b = y with Σ β = 0."""
-    with solving(kernel, X):
-        factored = _factored(kernel, X, C) if len(X) > 500 and kernel.mercer else None
-        if not factored and len(X) > MAX_DENSE:
+    with numerical_guard(kernel, X):
+        low_rank = _low_rank(kernel, X, C) if len(X) > 500 and kernel.mercer else None
+        if not low_rank and len(X) > MAX_DENSE_SAMPLES:
             raise FitError(
-                f"The squared loss with this kernel takes at most {MAX_DENSE} distinct samples, "
+                f"The squared loss with this kernel takes at most {MAX_DENSE_SAMPLES} distinct samples, "
                 f"not {len(X)}. Use fewer samples, a wider kernel or the hinge loss."
             )
-        K = (factored or _gram(kernel, X, C)).block(np.arange(1), np.arange(len(X))[None])
-        newton = bordered_solver(K, 1 / C[None], balanced=True)
-        beta, bias = np.zeros((1, len(X))), 0.0
-        for _ in range(10):  # each pass takes out what damping and rounding left
+        K = (low_rank or _gram(kernel, X, C)).block(np.arange(len(X)))
+        newton = bordered_solver(K, 1 / C, balanced=True)
+        beta, bias = np.zeros(len(X)), 0.0
+        for _ in range(10):  # iterative refinement removes the errors of damping and rounding
             residual = y - K.times(beta) - beta / C - bias
             if np.abs(residual).max() < 1e-8:
                 break
-            change, shift = newton(residual, -beta.sum(keepdims=True))
-            beta, bias = beta + change, bias + shift.item()
+            change, shift = newton(residual, -beta.sum())
+            beta, bias = beta + change, bias + shift
     if not np.abs(residual).max() < 1e-4:
-        raise failure()
-    if not kernel.mercer:  # the block was centered
-        bias -= float(np.mean(weighted_sums(kernel, X, X, beta[0]) - K.times(beta)))
-    return Solution(beta[0], bias, dot(beta, K.times(beta)).item())
+        raise convergence_error()
+    if not kernel.mercer:  # an indefinite K was centered, which shifted the bias
+        bias -= float(np.mean(weighted_sums(kernel, X, X, beta) - K.times(beta)))
+    return Solution(beta, bias, float(beta @ K.times(beta)))
 
 
-def _gram(kernel: InnerProduct, X: Array, bound: Array, error: float = 0) -> Gram:
-    """Return K for one program. Few features are the linear kernel's own factor."""
-    members = np.arange(len(bound))[None] % len(X)
+def _gram(kernel: InnerProduct, X: Array, bound: Array, tolerance: float = 0) -> Gram:
+    """Return K as a kernel cache, or for the linear kernel on few features, with X as its factor."""
+    sample_of = np.arange(len(bound)) % len(X)
     if kernel.name == "linear" and 2 * X.shape[1] < len(X):
-        return Factored(X.T.take(members[0], axis=1)[None])
-    return OnDemand(kernel, X, members, precision_for(kernel, X, members, bound, error))
+        return LowRank(X.T.take(sample_of, axis=1))
+    return KernelCache(kernel, X, sample_of, precision_for(kernel, X, sample_of, bound, tolerance))
 
 
-def _factored(kernel: InnerProduct, X: Array, bound: Array) -> Factored | None:
-    # A decision value sums an entry's error times β over the samples, and those errors have either sign.
-    error = FACTOR_ERROR * min(len(X) / MANY, 1) ** 2 / (np.median(np.abs(bound)) * len(X) ** 0.5)
-    factor = np.ascontiguousarray(X.T) if kernel.name == "linear" else factor_of(kernel, X, error)
-    return None if factor is None else Factored(factor[None])
+def _low_rank(kernel: InnerProduct, X: Array, bound: Array) -> LowRank | None:
+    """Return K as a factor, or None if no small one is accurate enough."""
+    tolerance = LOW_RANK_TOLERANCE * min(len(X) / LARGE_PROBLEM_SAMPLES, 1) ** 2
+    # A decision value sums n entries of K times β. Their errors have either sign, so they add up as √n.
+    entry_error = tolerance / (np.median(np.abs(bound)) * len(X) ** 0.5)
+    factor = (
+        np.ascontiguousarray(X.T) if kernel.name == "linear" else pivoted_cholesky(kernel, X, entry_error)
+    )
+    return None if factor is None else LowRank(factor)
 
 
 def _hard_margin(
     kernel: InnerProduct, X: Array, linear: Array, y: Array, total: float | None, form: str
 ) -> Solution:
-    """Raise C until no weight reaches it, for then the soft margin is the hard one."""
+    """Raise C until no weight reaches it, because then the soft margin is the hard one."""
     scale = float(kernel.diagonal(X).max()) or 1.0
     for C in np.logspace(2, 10, 5) / scale:
-        found = minimize(kernel, X, linear, C * y, total, form)
-        if np.abs(found.beta).max() < C:
-            return found
-        # β names a point in each class's convex hull, and no margin is wider than their distance.
-        if 2 * max(found.square, 0) ** 0.5 / np.abs(found.beta).sum() < 1e-5 * scale**0.5:
+        solution = minimize(kernel, X, linear, C * y, total, form)
+        if np.abs(solution.beta).max() < C:
+            return solution
+        # Normalized, β picks a point in each class's convex hull. No margin is wider than their distance.
+        if 2 * solution.norm / np.abs(solution.beta).sum() < 1e-5 * scale**0.5:
             break
     raise FitError("These classes cannot be separated, so there is no hard margin. Use a finite C.")
 
@@ -148,14 +158,15 @@ def _hard_margin(
 def _fit_indefinite(kernel: Kernel, X: Array, fit: Fit) -> Solution:
     """Fit with a kernel that breaks Mercer's condition, where the program may have useless local minima.
 
-    A kernel that is all but positive on a few samples is taken as it is. Any other loses its negative
-    eigenvalues, which leaves a convex program, and its answer is again a sum of the kernel's own values.
+    On a small problem, a kernel that is nearly positive semidefinite is used as it is. Otherwise its negative
+    eigenvalues are dropped, which leaves a convex program. That program's solution is expressed as weights
+    on the landmarks, so that predictions still use the original kernel.
     """
     part = PositivePart.of(kernel, X)
-    if part.lost < 0.02 and len(X) <= 2 * LANDMARKS:
+    if part.negative_share < MAX_NEGATIVE_EIGENVALUE and len(X) <= 2 * MAX_LANDMARKS:
         with suppress(FitError):
-            if (found := fit(kernel, X)).square > 0:
-                return found
+            if (solution := fit(kernel, X)).squared_norm > 0:
+                return solution
     log.debug("The %s kernel is indefinite on these samples: using its positive part.", kernel.name)
     features = part.features(X)
     machine, _ = fit_machine(Kernel("linear"), features, fit)

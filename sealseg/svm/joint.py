@@ -3,8 +3,8 @@
     minimize    ½ Σ (|w_c|² + b_c²) + C ΣΣ ξᵢc
     subject to  f_yᵢ(xᵢ) - f_c(xᵢ) ≥ 1 - ξᵢc,  ξᵢc ≥ 0,  for each sample i and each class c but its own
 
-With the biases in the cost, the dual has bounds alone. It is a two-class dual whose samples are the
-pairs (i, c), with the code e = onehot(yᵢ) - onehot(c) and the kernel (K(x, x') + 1) e·e'.
+With the biases in the cost, the dual has no equality constraint. It is a two-class dual whose samples
+are the pairs (i, c), with the code e = onehot(yᵢ) - onehot(c) and the kernel (K(x, x') + 1) e·e'.
 """
 
 from collections.abc import Callable
@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sealseg.svm.fitting import minimize
-from sealseg.svm.indefinite import PositivePart
 from sealseg.svm.kernels import Kernel, weighted_sums
 from sealseg.svm.machine import Machine
 from sealseg.svm.samples import Array, Samples
+from sealseg.svm.solver.indefinite import PositivePart
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,15 @@ class _PairKernel:
 
     def against(self, Z: Array, precision: type = np.float64) -> Callable[[Array], Array]:
         k = self.classes
-        values = self.kernel.against(Z[..., k:], precision)
-        return lambda X: (values(X[..., k:]) + 1) * (X[..., :k] @ Z[..., :k].mT)
+        values = self.kernel.against(Z[:, k:], precision)
+        return lambda X: (values(X[:, k:]) + 1) * (X[:, :k] @ Z[:, :k].T)
 
     def diagonal(self, X: Array) -> Array:
-        return 2 * (self.kernel.diagonal(X[..., self.classes :]) + 1)
+        return 2 * (self.kernel.diagonal(X[:, self.classes :]) + 1)
 
 
 def fit_joint(kernel: Kernel, samples: Samples, C: float, form: str) -> list[Machine]:
-    """Return a machine for each class. The samples' y counts the classes from 0."""
+    """Return a machine for each class. The samples' y numbers the classes from 0."""
     if kernel.mercer:
         return _fit(kernel, samples.X, samples, C, form)
     part = PositivePart.of(kernel, samples.X)
@@ -52,10 +52,10 @@ def _fit(kernel: Kernel, X: Array, samples: Samples, C: float, form: str) -> lis
     sample, rival = np.nonzero(1 - onehot[own])
     codes = onehot[own[sample]] - onehot[rival]
     pairs, bound = np.hstack([codes, X[sample]]), C * samples.weight[sample]
-    found = minimize(_PairKernel(kernel, len(onehot)), pairs, -np.ones(len(pairs)), bound, None, form)
+    solution = minimize(_PairKernel(kernel, len(onehot)), pairs, -np.ones(len(pairs)), bound, None, form)
     machines = []
     for code in codes.T:
-        beta = np.bincount(sample, found.beta * code)
+        beta = np.bincount(sample, solution.beta * code)
         vectors, weights = X[beta != 0], beta[beta != 0]
         square = max(float(weights @ weighted_sums(kernel, vectors, vectors, weights)), 0)
         machines.append(Machine(kernel, vectors, weights, float(weights.sum()), square**0.5))

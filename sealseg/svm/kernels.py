@@ -4,7 +4,7 @@ linear       x·z
 poly         (gamma x·z + coef0) ^ degree
 rbf          exp(-gamma |x - z|²)
 exponential  exp(-gamma |x - z|)
-sigmoid      tanh(gamma x·z + coef0), which is an inner product for few settings
+sigmoid      tanh(gamma x·z + coef0), which breaks Mercer's condition for most settings
 """
 
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ import numpy as np
 from sealseg.svm.samples import Array, FitError, check_choice
 
 KERNELS = ("linear", "poly", "rbf", "exponential", "sigmoid")
-CHUNK = 1 << 16  # kernel values worked on at once, so that they stay in the processor's cache
+CHUNK_ENTRIES = 1 << 16  # kernel values worked on at once, so that they stay in the processor's cache
 
 
 class InnerProduct(Protocol):
@@ -49,7 +49,7 @@ class Kernel:
 
     @classmethod
     def on(cls, X: Array, name: str, gamma: float | str, degree: int = 3, coef0: float = 0.0) -> "Kernel":
-        """Return a kernel for these samples. The gamma "scale" suits its width to their spread."""
+        """Return a kernel for these samples. With gamma "scale", its width follows their variance."""
         if gamma == "scale":
             spread = 1.0 if name == "linear" else float(X.shape[1] * X.var()) or 1.0
             gamma = spread ** (-0.5 if name == "exponential" else -1)
@@ -74,21 +74,22 @@ class Kernel:
         return self.against(Z)(X)
 
     def against(self, Z: Array, precision: type = np.float64) -> Callable[[Array], Array]:
-        """Return the function X -> K(X, Z), with the work on Z done once. Both may be stacks of sets."""
+        """Return the function X -> K(X, Z), with the work on Z done once."""
         if not self.radial:
-            return lambda X: self._of((X @ Z.mT).astype(precision, copy=False))
-        # |x - z|² = |x|² - 2 x·z + |z|² is one matrix product. Far from the origin it would lose its digits.
-        origin = Z[..., :1, :] if Z.size else 0.0
-        right = _lifted(Z, origin, -1)
+            return lambda X: self._apply((X @ Z.T).astype(precision, copy=False))
+        # |x - z|² = |x|² - 2 x·z + |z|² is one matrix product. Its terms cancel badly far from the
+        # origin, so the origin is moved to one of the samples.
+        origin = Z[:1] if Z.size else 0.0
+        right = _augmented(Z, origin, -1)
         factor = -self.gamma if self.name == "rbf" else self.gamma**2
-        right *= factor * np.repeat([-2, 1], [Z.shape[-1], 2])
-        return lambda X: self._of((_lifted(X, origin, -2) @ right.mT).astype(precision, copy=False))
+        right *= factor * np.repeat([-2, 1], [Z.shape[1], 2])
+        return lambda X: self._apply((_augmented(X, origin, -2) @ right.T).astype(precision, copy=False))
 
     def diagonal(self, X: Array) -> Array:
         """Return K(x, x) for each x."""
-        return np.ones(X.shape[:-1]) if self.radial else self._of(_squares(X))
+        return np.ones(len(X)) if self.radial else self._apply(_squared_norms(X))
 
-    def _of(self, products: Array) -> Array:
+    def _apply(self, products: Array) -> Array:
         """Turn inner products, or scaled squared distances, into kernel values, in place where possible."""
         if self.name == "linear":
             return products
@@ -114,18 +115,18 @@ def weighted_sums(kernel: InnerProduct, X: Array, Z: Array, weights: Array) -> A
     return sums
 
 
-def chunks(rows: int, columns: int, least: int = 16) -> Iterator[slice]:
-    """Split the rows of a matrix into runs of about CHUNK values."""
-    step = max(CHUNK // max(columns, 1), least)
+def chunks(rows: int, columns: int, min_rows: int = 16) -> Iterator[slice]:
+    """Split the rows of a matrix into runs of about CHUNK_ENTRIES values."""
+    step = max(CHUNK_ENTRIES // max(columns, 1), min_rows)
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def _lifted(X: Array, origin: Array | float, place: int) -> Array:
-    """Return the rows of X - origin with two more columns: ones, and in `place` their squared lengths."""
-    lifted = np.ones((*X.shape[:-1], X.shape[-1] + 2))
-    lifted[..., place] = _squares(np.subtract(X, origin, out=lifted[..., :-2]))
-    return lifted
+def _augmented(X: Array, origin: Array | float, place: int) -> Array:
+    """Return the rows of X - origin with two more columns: their squared norms at `place`, and ones."""
+    augmented = np.ones((len(X), X.shape[1] + 2))
+    augmented[:, place] = _squared_norms(np.subtract(X, origin, out=augmented[:, :-2]))
+    return augmented
 
 
-def _squares(X: Array) -> Array:
-    return np.asarray(np.einsum("...j,...j->...", X, X))
+def _squared_norms(X: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", X, X))

@@ -23,7 +23,11 @@ class Solution:
 
     beta: Array
     bias: float
-    square: float  # βᵀK β, which is |w|²
+    squared_norm: float  # βᵀK β, which is |w|²; rounding or an indefinite K can make it negative
+
+    @property
+    def norm(self) -> float:
+        return float(max(self.squared_norm, 0) ** 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +47,7 @@ class Machine:
         return self.by_support_vectors(features)
 
     def by_support_vectors(self, X: Array) -> Array:
-        """Evaluate the sum term by term, even where w would do."""
+        """Evaluate the sum term by term, even for the linear kernel, where w·x is faster."""
         return weighted_sums(self.kernel, X, self.vectors, self.weights) + self.bias
 
     @cached_property
@@ -70,7 +74,7 @@ class Machine:
     @classmethod
     def from_json(cls, data: Json) -> "Machine":
         """Rebuild a machine. Damaged data raises ValueError."""
-        with reading("machine"):
+        with parsing("machine"):
             weights = np.array(data["dual_coef"], np.float64)
             vectors = np.array(data["support_vectors"], np.float64).reshape(len(weights), data["features"])
             bias, norm = float(data["b"]), float(data["norm"])
@@ -79,8 +83,11 @@ class Machine:
             return cls(Kernel(**data["kernel"]), vectors, weights, bias, norm)
 
 
-class Fitted(Estimator):
-    """scikit-learn's view of a fitted machine, in which equal samples each hold their share of β."""
+class KernelEstimator(Estimator):
+    """An estimator that fits one `Machine`, and shows it through scikit-learn's attributes.
+
+    The machine holds each distinct support vector once. In `dual_coef_`, duplicates share its weight.
+    """
 
     machine_: Machine
     support_: Indices
@@ -99,24 +106,24 @@ class Fitted(Estimator):
     def intercept_(self) -> Array:
         return np.array([self.machine_.bias])
 
-    def _keep(self, machine: Machine, samples: Samples, beta: Array) -> None:
+    def _set_solution(self, machine: Machine, samples: Samples, beta: Array) -> None:
         shares = samples.spread(beta)
         self.machine_, self.support_ = machine, np.flatnonzero(shares)
         self.support_vectors_ = samples.X[samples.source[self.support_]]
         self.dual_coef_ = shares[None, self.support_]
 
-    def _restore(self, machine: Machine) -> None:
+    def _set_machine(self, machine: Machine) -> None:
         self.machine_, self.support_vectors_ = machine, machine.vectors
         self.dual_coef_ = machine.weights[None]
 
-    def _values(self, X: ArrayLike) -> Array:
+    def _decision_values(self, X: ArrayLike) -> Array:
         features = self._features(X)
         return self.machine_(features)
 
 
 @contextmanager
-def reading(what: str) -> Iterator[None]:
-    """Turn every way in which stored numbers can be wrong into a ValueError."""
+def parsing(what: str) -> Iterator[None]:
+    """Turn any error from parsing damaged JSON data into a ValueError."""
     try:
         yield
     except (LookupError, TypeError, OverflowError, SealsegError) as error:

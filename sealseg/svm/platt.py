@@ -1,4 +1,4 @@
-"""Platt scaling (Platt, 1999): a decision value f becomes the chance 1 / (1 + exp(-(slope f + offset)))."""
+"""Platt scaling (Platt, 1999): P(second class | decision value f) = 1 / (1 + exp(-(slope f + offset)))."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from sealseg.svm.samples import Array, as_features, as_labels, as_weights, class
 
 
 class Platt(NamedTuple):
-    """Call it on decision values for the chance of the second class."""
+    """Call it on decision values for the probability of the second class."""
 
     slope: float
     offset: float
@@ -31,9 +31,9 @@ class Platt(NamedTuple):
 
         line = np.zeros(2)
         for _ in range(100):
-            chance = cls(*line)(design[:, 0])
-            curvature = (design.T * weight * chance * (1 - chance)) @ design
-            step = np.linalg.lstsq(curvature, design.T @ (weight * (target - chance)))[0]
+            probability = cls(*line)(design[:, 0])
+            curvature = (design.T * weight * probability * (1 - probability)) @ design
+            step = np.linalg.lstsq(curvature, design.T @ (weight * (target - probability)))[0]
             while loss(line + step) > loss(line):
                 step /= 2
             line += step

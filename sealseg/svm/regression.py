@@ -9,19 +9,19 @@ In the dual, each sample has a weight that pulls f up and one that pulls it down
     subject to  0 ≤ αᵢ, αᵢ* ≤ C,  Σ βᵢ = 0
 """
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sealseg.svm.kernels import Kernel
-from sealseg.svm.machine import Fitted, Solution
+from sealseg.svm.machine import KernelEstimator, Solution
 from sealseg.svm.samples import Array, FitError, Samples, as_features, as_targets, as_weights
 
 
 @dataclass(eq=False)
-class SVR(Fitted):
+class SVR(KernelEstimator):
     """Fit a function. An error within `epsilon` is free, and a larger one costs C for each unit."""
 
     _estimator_type = "regressor"
@@ -36,35 +36,33 @@ class SVR(Fitted):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         from sealseg.svm.fitting import fit_machine, minimize
-        from sealseg.svm.solver import ENOUGH
+        from sealseg.svm.solver.decomposition import KKT_TOLERANCE
 
         if not (0 < self.C < np.inf and 0 <= self.epsilon < np.inf):
             raise FitError("SVR needs a finite C above 0, and an epsilon of 0 or more.")
         X = as_features(X)
         samples = Samples.merged(X, as_targets(y, len(X)), as_weights(sample_weight, len(X)))
-        # The solver's tolerances suit targets that spread by about 1.
+        # The solver's tolerances assume targets of about unit variance, so they are standardized.
         middle, unit = float(samples.y.mean()), float(samples.y.std()) or 1.0
         linear = (np.concatenate([self.epsilon - samples.y, -self.epsilon - samples.y]) + middle) / unit
         bound = np.concatenate([samples.weight, -samples.weight]) * self.C / unit
 
         def fit(kernel: Kernel, X: Array) -> Solution:
-            found = minimize(kernel, X, linear, bound, enough=ENOUGH / min(max(unit, 1), 10))
-            beta = found.beta.reshape(2, -1).sum(axis=0)
-            return replace(
-                found, beta=beta * unit, bias=found.bias * unit + middle, square=found.square * unit**2
-            )
+            solution = minimize(kernel, X, linear, bound, tolerance=KKT_TOLERANCE / min(max(unit, 1), 10))
+            beta = solution.beta.reshape(2, -1).sum(axis=0)
+            return Solution(beta * unit, solution.bias * unit + middle, solution.squared_norm * unit**2)
 
         kernel = Kernel.on(X, self.kernel, self.gamma, self.degree, self.coef0)
         machine, beta = fit_machine(kernel, samples.X, fit)
-        self._keep(machine, samples, beta)
+        self._set_solution(machine, samples, beta)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
-        return self._values(X)
+        return self._decision_values(X)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return R², the share of the targets' variance that it explains."""
-        found = self.predict(X)
-        y, weight = as_targets(y, len(found)), as_weights(sample_weight, len(found))
-        left, whole = weight @ (y - found) ** 2, weight @ (y - np.average(y, 0, weight)) ** 2
-        return float(1 - left / whole if whole else left == 0)
+        predicted = self.predict(X)
+        y, weight = as_targets(y, len(predicted)), as_weights(sample_weight, len(predicted))
+        residual, total = weight @ (y - predicted) ** 2, weight @ (y - np.average(y, 0, weight)) ** 2
+        return float(1 - residual / total if total else residual == 0)

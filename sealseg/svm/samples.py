@@ -17,7 +17,7 @@ Labels = NDArray[Any]
 
 # The standard bases, and some of the wording below, are those that scikit-learn's tools look for.
 class DataError(InputError, ValueError, TypeError):
-    """X is no table of numbers, or not the one that was fitted."""
+    """X is not a table of numbers, or has another number of features than was fitted."""
 
 
 class FitError(TrainingError, ValueError):
@@ -25,24 +25,24 @@ class FitError(TrainingError, ValueError):
 
 
 class DataConversionWarning(UserWarning):
-    """Input was taken in another shape than it came in."""
+    """Input was reshaped to the form that is expected."""
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Distinct samples. Equal ones have equal constraints, so one with their summed weight does for all."""
+    """Distinct samples. Duplicates have the same constraint, so they become one with their summed weight."""
 
     X: Array
     y: Array
     weight: Array
-    source: Indices  # for each sample as it was given, the distinct one that stands for it
-    share: Array  # and its part of that one's weight
+    source: Indices  # for each original sample, the index of the distinct one that replaces it
+    share: Array  # for each original sample, its fraction of that one's weight
 
     @classmethod
     def merged(cls, X: Array, y: Array, weight: Array) -> "Samples":
         rows = np.vstack([X.T, y])
         given = np.flatnonzero(weight)
-        # One sort along an oblique line brings equal rows together, far sooner than a sort by each column.
+        # Sorting by one arbitrary projection brings equal rows together, much faster than a lexical sort.
         along = np.einsum("ij,i->j", rows, np.exp(np.sin(np.arange(len(rows)))))
         order = given[np.argsort(along[given])]
         rows = rows.take(order, axis=1)
@@ -53,12 +53,12 @@ class Samples:
         return cls(X.take(first, axis=0), y[first], summed, source, weight / summed[source])
 
     def spread(self, values: Array) -> Array:
-        """Share out each distinct sample's value among the given samples that it stands for."""
+        """Divide each distinct sample's value among its duplicates, in proportion to their weights."""
         return values[self.source] * self.share
 
 
 def as_features(X: ArrayLike, count: int | None = None, owner: str = "the machine") -> Array:
-    """Return samples as an n x d array, for an owner that takes `count` features."""
+    """Return samples as an n x d array, with d = `count` if given. `owner` is named in the error."""
     features = _numbers(X, "X", DataError)
     if features.ndim != 2:
         raise DataError(f"X has the shape {features.shape}. Reshape your data to one row for each sample.")

@@ -8,7 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn import svm as peer
 
 from sealseg.errors import SealsegError, TrainingError
-from sealseg.svm import FORMS, KERNELS, SVC, Kernel, qp
+from sealseg.svm import FORMS, KERNELS, SVC, Kernel
+from sealseg.svm.solver import qp
 from tests.svm.problems import kkt_violation, pixels, two_classes, weights_of
 
 

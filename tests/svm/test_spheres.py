@@ -1,4 +1,4 @@
-"""The data description, and the clustering that stands on it."""
+"""SVDD, and the clustering that is built on it."""
 
 import json
 from itertools import combinations
@@ -77,7 +77,7 @@ def test_rings_are_clusters():
 
 @pytest.mark.parametrize(("q", "p"), [(1, 0.3), (3, 0.1), (8, 0)])
 def test_the_clusters_are_those_of_testing_every_pair(q, p, monkeypatch):
-    monkeypatch.setattr(clustering, "FRONT", 4)
+    monkeypatch.setattr(clustering, "MAX_FRONTIER", 4)
     fitted = SupportVectorClustering(q, p).fit(blobs(4, each=20, spread=0.7)[0])
     X, stops = fitted.inside_, np.arange(1, 21)[:, None] / 21
     linked = np.zeros((len(X), len(X)), bool)

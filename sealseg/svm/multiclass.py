@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sealseg.svm.classifier import SVC
-from sealseg.svm.codes import READERS, codes_of
+from sealseg.svm.codes import DECODERS, code_matrix
 from sealseg.svm.estimator import Classifier
 from sealseg.svm.kernels import Kernel
-from sealseg.svm.machine import Json, Machine, reading
+from sealseg.svm.machine import Json, Machine, parsing
 from sealseg.svm.samples import (
     Array,
     FitError,
@@ -25,7 +25,7 @@ from sealseg.svm.samples import (
     classes_of,
 )
 
-STRATEGIES = tuple(READERS)
+STRATEGIES = tuple(DECODERS)
 
 
 @dataclass(eq=False)
@@ -46,8 +46,8 @@ class Multiclass(Classifier):
         weight, labels = as_weights(sample_weight, len(X)), as_labels(y, len(X))
         kernel, classes = self.svc.kernel_on(X), self._ranked(classes_of(labels, weight))
         samples = Samples.merged(X, (labels[:, None] == classes).argmax(axis=1).astype(np.float64), weight)
-        codes = codes_of(self.strategy, samples)
-        machines = self._machines(replace(self.svc, gamma=kernel.gamma), kernel, samples, codes)
+        codes = code_matrix(self.strategy, samples)
+        machines = self._fit_machines(replace(self.svc, gamma=kernel.gamma), kernel, samples, codes)
         self.classes_, self.codes_, self.machines_ = classes, codes, machines
         return self
 
@@ -65,7 +65,7 @@ class Multiclass(Classifier):
 
     def decide(self, values: Array) -> Labels:
         """Return the classes that rows of decision values stand for."""
-        return self.classes_.take(READERS[self.strategy](values, self.codes_))
+        return self.classes_.take(DECODERS[self.strategy](values, self.codes_))
 
     def to_json(self) -> Json:
         return {
@@ -79,7 +79,7 @@ class Multiclass(Classifier):
     @classmethod
     def from_json(cls, data: Json) -> Self:
         """Rebuild a fitted classifier. Damaged data raises ValueError."""
-        with reading("classifier"):
+        with parsing("classifier"):
             check_choice("strategy", data["strategy"], STRATEGIES)
             fitted = cls(SVC.from_settings(data["settings"]), data["strategy"], data["classes"])
             fitted.classes_ = np.array(data["classes"]).reshape(len(set(data["classes"])))
@@ -90,19 +90,15 @@ class Multiclass(Classifier):
             fitted.predict(np.zeros((1, fitted.n_features_in_)))  # the parts must fit together
             return fitted
 
-    def _machines(self, svc: SVC, kernel: Kernel, samples: Samples, codes: Indices) -> list[Machine]:
+    def _fit_machines(self, svc: SVC, kernel: Kernel, samples: Samples, codes: Indices) -> list[Machine]:
         from sealseg.svm.joint import fit_joint
-        from sealseg.svm.together import fit_together
 
-        # With the squared loss, one system for all classes falls apart into those of one against the rest.
+        # With the squared loss, the joint system decouples into the one-against-the-rest systems.
         if self.strategy == "joint" and svc.loss == "hinge":
             return fit_joint(kernel, samples, svc.C, svc.form)
-        plain = svc.loss == "hinge" and kernel.mercer and np.isfinite(svc.C)
-        machines = fit_together(kernel, samples, codes, svc.C, svc.form) if plain else {}
-        for number in sorted({*range(len(codes))} - machines.keys()):
-            side = codes[number, samples.y.astype(np.intp)]
-            machines[number] = svc.fit(samples.X, side, samples.weight * np.abs(side)).machine_
-        return [machines[number] for number in range(len(codes))]
+        # A class whose code is 0 gets no weight, which leaves it out of that machine.
+        sides = (code[samples.y.astype(np.intp)] for code in codes)
+        return [svc.fit(samples.X, side, samples.weight * np.abs(side)).machine_ for side in sides]
 
     def _ranked(self, classes: Labels) -> Labels:
         if self.order is None:

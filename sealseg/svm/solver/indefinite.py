@@ -4,26 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sealseg.svm.gram import centered
 from sealseg.svm.kernels import Kernel, weighted_sums
 from sealseg.svm.samples import Array, FitError, Indices
+from sealseg.svm.solver.gram import centered
 
-LANDMARKS = 300  # samples on which an indefinite kernel is examined and mended
+MAX_LANDMARKS = 300  # samples on which the kernel's eigenvalues are computed
 
 
 @dataclass(frozen=True)
 class PositivePart:
-    """Features whose inner product is a kernel without its negative eigenvalues, found on a few samples."""
+    """Nyström features whose inner product is the kernel with its negative eigenvalues dropped."""
 
     kernel: Kernel
     landmarks: Indices
     vectors: Array
     projection: Array  # from kernel values at the landmarks to features
-    lost: float  # the most negative eigenvalue, as a share of the most positive
+    negative_share: float  # the most negative eigenvalue, as a share of the most positive
 
     @classmethod
     def of(cls, kernel: Kernel, X: Array) -> "PositivePart":
-        landmarks = np.arange(0, len(X), len(X) // LANDMARKS + 1)
+        landmarks = np.arange(0, len(X), len(X) // MAX_LANDMARKS + 1)
         values, axes = np.linalg.eigh(centered(kernel(X[landmarks], X[landmarks])))
         if not values[-1] > max(1e-9, -1e-6 * values[0]):
             raise FitError(

@@ -1,4 +1,4 @@
-"""Support vector data description: the smallest sphere around the samples (Tax and Duin, 2004).
+"""Support vector data description (SVDD): the smallest sphere around the samples (Tax and Duin, 2004).
 
     minimize    R² + C Σ ξᵢ
     subject to  |φ(xᵢ) - a|² ≤ R² + ξᵢ,  ξᵢ ≥ 0
@@ -16,14 +16,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sealseg.svm.kernels import Kernel
-from sealseg.svm.machine import Fitted, Json, Machine, Solution, reading
+from sealseg.svm.machine import Json, KernelEstimator, Machine, Solution, parsing
 from sealseg.svm.samples import Array, FitError, Samples, as_features, as_weights
 
-SKIN = 1e-5  # support vectors lie on the sphere, and rounding must not put them outside
+SPHERE_TOLERANCE = 1e-5  # support vectors lie on the sphere, and rounding must not put them outside
 
 
 @dataclass(eq=False)
-class DataDescription(Fitted):
+class DataDescription(KernelEstimator):
     """Describe where samples lie, leaving out at most the share `outliers` of them."""
 
     _estimator_type = "outlier_detector"
@@ -38,7 +38,7 @@ class DataDescription(Fitted):
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the sphere. `y` is ignored, as scikit-learn passes it to every step of a pipeline."""
         from sealseg.svm.fitting import machine_of, minimize
-        from sealseg.svm.solver import ENOUGH
+        from sealseg.svm.solver.decomposition import KKT_TOLERANCE
 
         if not 0 <= self.outliers < 1:
             raise FitError(f"The share of outliers is {self.outliers}. It must be from 0 to below 1.")
@@ -47,21 +47,22 @@ class DataDescription(Fitted):
         kernel = Kernel.on(X, self.kernel, self.gamma, self.degree, self.coef0)
         if not kernel.mercer:
             raise FitError(f"This {kernel.name} kernel measures no distances, so it has no sphere. Use rbf.")
-        # Solved for β times the number of outliers, so that a usual weight is 1, as in the other methods.
+        # The solver's tolerances assume weights of about 1, so solve for β times the number of outliers.
         bound = samples.weight / samples.weight.mean()
         total = float(max(self.outliers * len(bound), bound.min() / 2))
-        linear, enough = -total * kernel.diagonal(samples.X) / 2, min(ENOUGH, SKIN * total / 2)
-        found = minimize(kernel, samples.X, linear, bound, total, enough=enough)
-        unit = Solution(found.beta / total, found.bias / total, found.square / total**2)
-        self._keep(machine_of(kernel, samples.X, unit), samples, unit.beta)
+        linear = -total * kernel.diagonal(samples.X) / 2
+        tolerance = min(KKT_TOLERANCE, SPHERE_TOLERANCE * total / 2)
+        scaled = minimize(kernel, samples.X, linear, bound, total, tolerance=tolerance)
+        solution = Solution(scaled.beta / total, scaled.bias / total, scaled.squared_norm / total**2)
+        self._set_solution(machine_of(kernel, samples.X, solution), samples, solution.beta)
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Return R² - |φ(x) - a|², which is positive inside the sphere."""
-        return 2 * self._values(X) - self.machine_.kernel.diagonal(as_features(X))
+        return 2 * self._decision_values(X) - self.machine_.kernel.diagonal(as_features(X))
 
     def contains(self, X: ArrayLike) -> NDArray[np.bool_]:
-        return self.decision_function(X) >= -SKIN * max(self.radius_**2, 1)
+        return self.decision_function(X) >= -SPHERE_TOLERANCE * max(self.radius_**2, 1)
 
     def predict(self, X: ArrayLike) -> NDArray[np.int64]:
         """Return +1 inside the sphere or on it, and -1 outside."""
@@ -81,10 +82,10 @@ class DataDescription(Fitted):
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        """Rebuild a fitted description, but for `support_`. Damaged data raises ValueError."""
-        with reading("data description"):
+        """Rebuild a fitted description, except for `support_`. Damaged data raises ValueError."""
+        with parsing("data description"):
             machine = Machine.from_json(data)
             name, gamma, degree, coef0 = astuple(machine.kernel)
             sphere = cls(name, outliers=float(data["outliers"]), gamma=gamma, degree=degree, coef0=coef0)
-            sphere._restore(machine)
+            sphere._set_machine(machine)
             return sphere
