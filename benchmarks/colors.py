@@ -13,9 +13,9 @@ from benchmarks import harness
 from benchmarks.harness import SEALSEG, Bench, duration, faster, row, seconds, within
 from sealseg.color.cascade import Settings
 from sealseg.color.samples import Samples
+from sealseg.learn.labeled import LabeledPage
+from sealseg.learn.training import Examples
 from sealseg.model import Model
-from sealseg.pipeline.labeled import LabeledPage
-from sealseg.pipeline.training import Examples
 from sealseg.svm import KERNELS, STRATEGIES
 from sealseg.types import Rgb
 

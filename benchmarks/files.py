@@ -7,8 +7,8 @@ import pikepdf
 from PIL import Image
 
 from benchmarks.harness import SEALSEG, Bench, duration, faster, peak_megabytes, row, seconds
+from sealseg.documents.reading import read_page
 from sealseg.io.images import write_picture
-from sealseg.io.pages import read_page
 
 PILLOWS_QUICKEST = {"compress_level": 1, "compress_type": 3}  # zlib's run-length strategy
 STROKES = 1_000_000

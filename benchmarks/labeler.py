@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.harness import A4, Bench, row, within
 from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
-from sealseg.pipeline.labeled import LabeledPage
+from sealseg.learn.labeled import LabeledPage
 from sealseg.types import Label
 from tests.labeler.browser import CHROMIUM, labeling, on_screen, settle
 

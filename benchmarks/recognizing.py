@@ -10,11 +10,11 @@ from PIL import Image
 
 import sealseg
 from benchmarks.harness import Bench, faster, row, seconds, within
-from sealseg.pipeline.recognizing import Specimens, as_one_seal
+from sealseg.api.recognizing import Specimens, as_one_seal
 from sealseg.recognize.impression import Impression
 from sealseg.types import Rgb
-from training.generator.chance import Dice
 from training.generator.lettering import Face
+from training.generator.rng import Rng
 from training.matching.impressions import press
 from training.matching.lookalikes import Design, ring
 
@@ -43,16 +43,16 @@ print(time.perf_counter() - start)
 
 def run(bench: Bench) -> None:
     cv2.setNumThreads(1)  # each side has one thread
-    dice = Dice(0)
-    designs = [Design.pick(dice, ring) for _ in range(MANY)]  # all alike, which is the hardest to search
+    rng = Rng(0)
+    designs = [Design.pick(rng, ring) for _ in range(MANY)]  # all alike, which is the hardest to search
     designs[:SEALS] = map(titled, designs[:SEALS], TITLES)
-    crops = [on_paper(press(dice, design.cut(), 0.3, crossed=False)) for design in designs[:SEALS]]
+    crops = [on_paper(press(rng, design.cut(), 0.3, crossed=False)) for design in designs[:SEALS]]
     reading(bench, crops)
-    matching([press(dice, design.cut(), 0.2, crossed=False) for design in designs], crops)
+    matching([press(rng, design.cut(), 0.2, crossed=False) for design in designs], crops)
 
 
 def titled(design: Design, title: str) -> Design:
-    face = Face.pick(Dice(design.seed), "latin" if title.isascii() else "chinese")
+    face = Face.pick(Rng(design.seed), "latin" if title.isascii() else "chinese")
     return replace(design, face=face, text=title)
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 import sealseg
 from benchmarks.harness import SEALSEG, Bench, faster, peak_megabytes, row, seconds, within
 from sealseg.detect.instances import ink_in
-from sealseg.pipeline.removing import kind_of
+from sealseg.separate.policy import kind_of
 from sealseg.types import Box, Rgb
 
 

@@ -12,8 +12,8 @@ from PIL import Image
 import sealseg
 from benchmarks.harness import A4, SEALSEG, Bench, duration, peak_megabytes, row, seconds, within
 from benchmarks.harness import run as run_command
-from sealseg.pipeline.inks import find_inks
-from sealseg.pipeline.recognizing import load_specimens, match, read
+from sealseg.api.recognizing import load_specimens, match, read
+from sealseg.learn.inks import find_inks
 from sealseg.types import Rgb
 
 SMALL, LARGE = (1568, 2218), (4960, 7016)  # A4 at 190 and at 600 dpi: ten times the pixels

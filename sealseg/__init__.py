@@ -13,14 +13,22 @@ from sealseg.errors import InputError, OutputError, SealsegError, TrainingError
 
 if TYPE_CHECKING:
     from sealseg import svm
+    from sealseg.api.classifying import Findings, classify
+    from sealseg.api.flattening import flatten
+    from sealseg.api.recognizing import load_specimens, match, read
+    from sealseg.api.removing import clean, extract, remove
+    from sealseg.documents.reading import Page, read_pages
     from sealseg.io.models import load_model, save_model
-    from sealseg.io.pages import Page, read_pages
+    from sealseg.jobs.classify import classify_files
+    from sealseg.jobs.extract import extract_files
+    from sealseg.jobs.flatten import flatten_files
+    from sealseg.jobs.match import match_files
+    from sealseg.jobs.read import read_files
+    from sealseg.jobs.remove import remove_files
+    from sealseg.jobs.request import Listener
+    from sealseg.learn.training import train
     from sealseg.model import Model
-    from sealseg.pipeline.classifying import Findings, classify
-    from sealseg.pipeline.flattening import flatten
-    from sealseg.pipeline.recognizing import load_specimens, match, read
-    from sealseg.pipeline.removing import clean, extract, remove
-    from sealseg.pipeline.training import train
+    from sealseg.report.page import PageReport
     from sealseg.types import Box, Ink, Mark, Segmentation
 
 # ONNX Runtime reports to its maker, and leaves a device ID in the user's cache, unless this is set before it
@@ -32,24 +40,29 @@ _HOMES = {
     "model": ("Model",),
     "types": ("Box", "Ink", "Mark", "Segmentation"),
     "io.models": ("load_model", "save_model"),
-    "io.pages": ("Page", "read_pages"),
-    "pipeline.classifying": ("Findings", "classify"),
-    "pipeline.flattening": ("flatten",),
-    "pipeline.recognizing": ("load_specimens", "match", "read"),
-    "pipeline.removing": ("clean", "extract", "remove"),
-    "pipeline.training": ("train",),
+    "documents.reading": ("Page", "read_pages"),
+    "api.classifying": ("Findings", "classify"),
+    "api.flattening": ("flatten",),
+    "api.recognizing": ("load_specimens", "match", "read"),
+    "api.removing": ("clean", "extract", "remove"),
+    "learn.training": ("train",),
+    "report.page": ("PageReport",),
+    "jobs.request": ("Listener",),
 }
 
 __all__ = [
-    "Box", "Findings", "Ink", "InputError", "Mark", "Model", "OutputError", "Page", "SealsegError",
-    "Segmentation", "TrainingError", "classify", "clean", "extract", "flatten", "load_model",
-    "load_specimens", "match", "read", "read_pages", "remove", "save_model", "svm", "train",
+    "Box", "Findings", "Ink", "InputError", "Listener", "Mark", "Model", "OutputError", "Page", "PageReport",
+    "SealsegError", "Segmentation", "TrainingError", "classify", "classify_files", "clean", "extract",
+    "extract_files", "flatten", "flatten_files", "load_model", "load_specimens", "match", "match_files",
+    "read", "read_files", "read_pages", "remove", "remove_files", "save_model", "svm", "train",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
     if name == "svm":
         return importlib.import_module("sealseg.svm")
+    if name in __all__ and name.endswith("_files"):
+        return getattr(importlib.import_module(f"sealseg.jobs.{name.removesuffix('_files')}"), name)
     for home, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"sealseg.{home}"), name)

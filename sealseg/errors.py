@@ -13,5 +13,15 @@ class OutputError(SealsegError):
     """A result cannot be written."""
 
 
+class UsageError(InputError):
+    """Some arguments are wrong in themselves, or cannot go together."""
+
+
 class TrainingError(SealsegError):
     """No model can be fitted to these samples with these settings."""
+
+
+def unreadable(name: object, error: OSError) -> InputError:
+    return InputError(
+        f"{name}: cannot be read ({error.strerror or error}). Check the path and its permissions."
+    )

@@ -1,5 +1,6 @@
 """The words that the whole product shares: pages, masks, boxes and marks."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, IntFlag
@@ -18,6 +19,10 @@ Kind = Literal["seal", "signature", "handwriting"]
 Shape = Literal["round", "oval", "rectangle", "text", "line"]
 Removed = Literal["full", "partial", "no"]
 Turn = Literal[0, 90, 180, 270]  # degrees anticlockwise from upright
+# Why a mark did not go cleanly: some of it is `left`, or it had `hidden` some content. Each has its sentence.
+Troubles = dict[Literal["left", "hidden"], str]
+File = str | os.PathLike[str]
+MIN_SURE_SCORE = 0.8
 SHAPES: tuple[Shape, ...] = get_args(Shape)
 
 
@@ -162,6 +167,11 @@ class Mark:
     text: tuple[TextLine, ...] | None = None  # seals that were read: the title first
     match: Match | None = None  # seals that were matched
     annotation: "StampAnnotation | None" = field(default=None, repr=False, compare=False)  # if it is one
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it is likely enough to report, but not to erase or to meet a requirement."""
+        return self.score < MIN_SURE_SCORE
 
     @property
     def pixels(self) -> int:

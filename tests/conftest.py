@@ -10,8 +10,9 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image, ImageDraw
 
-from sealseg.batch import jobs
 from sealseg.cli import main
+from sealseg.imaging.pixels import as_rgb
+from sealseg.jobs import search
 from sealseg.types import Box, Mark, Segmentation
 from tests.drawn import save_page
 
@@ -80,7 +81,7 @@ def finder(monkeypatch):
     """
 
     def find(page, model=None, color_only=False, region=None):
-        rgb = page.rgb
+        rgb = as_rgb(page)
         red, _, blue = np.moveaxis(rgb.astype(int), 2, 0)
         mask = np.zeros(rgb.shape[:2], np.uint8)
         area = (region.box(mask.shape[::-1], find.turned) if region else Box.whole(mask)).slices
@@ -95,7 +96,7 @@ def finder(monkeypatch):
         return Segmentation(mask, tuple(marks), find.turned)
 
     find.shape, find.score, find.pen, find.turned = "round", 0.95, "signature", 0
-    monkeypatch.setattr(jobs, "classify", find)
+    monkeypatch.setattr(search, "classify", find)
     return find
 
 

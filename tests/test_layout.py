@@ -12,7 +12,7 @@ import sealseg
 PACKAGE = Path(sealseg.__file__).parent
 LAYERS = [
     "errors", "types", "threads", "svm", "imaging", "color", "detect", "model", "separate", "recognize",
-    "io", "report", "pipeline", "batch", "labeler", "cli",
+    "io", "pdf", "documents", "report", "api", "learn", "batch", "jobs", "labeler", "cli",
 ]  # fmt: skip
 
 

@@ -12,9 +12,9 @@ from sealseg.color.cascade import Settings
 from sealseg.color.samples import Samples
 from sealseg.detect.network import Network
 from sealseg.io.models import BUILTIN, save_model
+from sealseg.learn.labeled import LabeledPage
+from sealseg.learn.training import Examples
 from sealseg.model import Model
-from sealseg.pipeline.labeled import LabeledPage
-from sealseg.pipeline.training import Examples
 from training import scoring
 from training.corpus import Corpus
 from training.jobs import NETWORKS, prepare_process, train
@@ -46,7 +46,7 @@ def main(scans: tuple[Path, ...], work: Path, names: tuple[str, ...], length: fl
         for file in [job.result() for job in jobs]:
             if file.stem == "locator":
                 quantize(file, BUILTIN / file.name, corpus)
-            else:  # the tracer's shades would suffer
+            else:  # the segmenter's shades would suffer
                 shutil.copy(file, BUILTIN)
     scorer = scoring.fit_scorer(
         list(scoring.examples(Network((BUILTIN / "locator.onnx").read_bytes()), corpus))

@@ -11,9 +11,9 @@ from scipy.ndimage import binary_dilation, binary_erosion
 from sealseg.io.images import write_mask
 from sealseg.types import KINDS, Box, Color, Ink, Mask, Rgb
 from training.generator import dies, handwriting
-from training.generator.chance import Dice, hsv
 from training.generator.lettering import Face, put
 from training.generator.pressing import Layer, impression
+from training.generator.rng import Rng, hsv
 
 FOLDER = Path(__file__).parent.parent / "samples"
 # These fonts come with matplotlib, so the benchmarks can draw invoices on any machine.
@@ -41,7 +41,7 @@ class Page:
     """A sheet that is printed, stamped, signed and scanned. Places and sizes are in millimeters."""
 
     def __init__(self, seed: int, size: tuple[int, int], width_mm: float) -> None:
-        self.dice, self.mm = Dice(seed), size[0] / width_mm
+        self.rng, self.mm = Rng(seed), size[0] / width_mm
         self.image = Image.new("RGB", size, "white")
         self.draw = ImageDraw.Draw(self.image)
         self.layers: list[Layer] = []
@@ -63,28 +63,28 @@ class Page:
         dies.arc(face, BOLD, words[1], 58, 36, -1.6, 255, 0)
         dies.rim(face, 98, 5)
         put(face, dies.star(170), dies.SIZE / 2, dies.SIZE / 2)
-        amount = impression(self.dice, dies.Die(face, "round", 38), self.mm, self.dice.uniform(-25, 25), 0.45)
+        amount = impression(self.rng, dies.Die(face, "round", 38), self.mm, self.rng.uniform(-25, 25), 0.45)
         self.layers.append(Layer("seal", amount, color, (x * self.mm, y * self.mm)))
 
     def write(
         self, x: float, y: float, strokes: list[handwriting.Stroke], width: float, color: Color
     ) -> None:
         zoom = self.mm * min((width, 20) / np.ptp(np.vstack(strokes), axis=0))
-        cover = handwriting.draw(self.dice, strokes, zoom, 0.45 * self.mm)
+        cover = handwriting.draw(self.rng, strokes, zoom, 0.45 * self.mm)
         self.layers.append(
             Layer("signature", np.asarray(cover, np.float32) / 225, color, (x * self.mm, y * self.mm))
         )
 
     def scan(self, paper: Color) -> tuple[Rgb, Mask]:
-        reflectance, shape, dice = np.asarray(self.image, np.float32) / 255, self.image.size[::-1], self.dice
+        reflectance, shape, rng = np.asarray(self.image, np.float32) / 255, self.image.size[::-1], self.rng
         mask = np.zeros(shape, np.uint8)
         for layer in self.layers:
             layer.press(reflectance, Box.whole(mask))
             mask |= layer.cut(layer.ink, Box.whole(mask)) * np.uint8(KINDS[layer.kind])
-        light = 0.985 + dice.clouds(shape, 90 * self.mm) * 0.012 + dice.clouds(shape, 0.4 * self.mm) * 0.008
+        light = 0.985 + rng.clouds(shape, 90 * self.mm) * 0.012 + rng.clouds(shape, 0.4 * self.mm) * 0.008
         pixels = (reflectance * light[..., None] * np.float32(paper)).clip(0, 255).astype(np.uint8)
         soft = np.asarray(Image.fromarray(pixels).filter(ImageFilter.GaussianBlur(0.55)))
-        return (soft + dice.normals(*shape, 3) * 1.6).clip(0, 255).astype(np.uint8), mask
+        return (soft + rng.normals(*shape, 3) * 1.6).clip(0, 255).astype(np.uint8), mask
 
 
 def cheque() -> tuple[Rgb, Mask]:
@@ -110,8 +110,8 @@ def cheque() -> tuple[Rgb, Mask]:
         (50, 23, "Harbor Supplies", "cursive", 56), (70, 35, "Two thousand and forty", "cursive", 76),
         (149, 23, "2,040.00", "futural", 26),
     ):  # fmt: skip
-        page.write(*place, handwriting.lettered(page.dice, text, font, 0.15), width, BLUE_PEN)
-    name = handwriting.lettered(page.dice, "Specimen", "cursive", 0.55)
+        page.write(*place, handwriting.lettered(page.rng, text, font, 0.15), width, BLUE_PEN)
+    name = handwriting.lettered(page.rng, "Specimen", "cursive", 0.55)
     name = [stroke @ np.array([[1, -0.1], [-0.35, 1]]) for stroke in name]
     page.write(139, 55, name, 50, BLUE_PEN)
     return page.scan((247, 250, 243))
@@ -120,31 +120,31 @@ def cheque() -> tuple[Rgb, Mask]:
 def invoice(seed: int, size: tuple[int, int], plain: bool = False) -> tuple[Rgb, Mask]:
     """Draw an A4 invoice. A `plain` one has black print alone, a red or violet seal and a blue pen."""
     page = Page(seed, size, 210)
-    dice = page.dice
-    accent = BLACK if plain else hsv(dice.choice([215, 0, 160]), 0.8, 0.65)
+    rng = page.rng
+    accent = BLACK if plain else hsv(rng.choice([215, 0, 160]), 0.8, 0.65)
     page.draw.regular_polygon((28 * page.mm, 28 * page.mm, 9 * page.mm), 6, 0, accent)
     page.print(41, 20, "Harbor Supplies", 8, BOLD, accent)
     page.print(41, 31, "12 Example Quay, Sampletown", 3.4, color=accent)
     page.print(20, 56, "Example Trading Ltd\n1 Specimen Road\nSampletown", 3.8, SERIF)
-    page.print(138, 56, f"Invoice {dice.randint(10000, 99999)}\n2 March 2026", 3.8, SERIF)
-    for row, name in enumerate(dice.sample(GOODS * 2, 10)):
+    page.print(138, 56, f"Invoice {rng.randint(10000, 99999)}\n2 March 2026", 3.8, SERIF)
+    for row, name in enumerate(rng.sample(GOODS * 2, 10)):
         top = 90 + 9 * row
         page.frame(20, top, 190, top + 9)
-        page.print(23, top + 2, f"{name:28}{dice.randint(1, 40):14}{dice.uniform(5, 900):26.2f}", 3.8, MONO)
+        page.print(23, top + 2, f"{name:28}{rng.randint(1, 40):14}{rng.uniform(5, 900):26.2f}", 3.8, MONO)
     page.print(20, 194, TERMS, 4, SERIF)
     page.frame(120, 252, 185, 252.1)
     page.print(120, 254, "Accounts office", 3.2)
-    hue = dice.choice([dice.uniform(-15, 12)] * 3 + [dice.uniform(280, 320) if plain else 222] * 2)
-    color = hsv(hue, dice.uniform(0.6, 0.95), dice.uniform(0.65, 0.95))
-    page.stamp(dice.uniform(60, 130), dice.uniform(205, 222), ("ACCOUNTS OFFICE", "PAID"), color)
-    pen = hsv(dice.uniform(212, 250), dice.uniform(0.55, 0.9), dice.uniform(0.4, 0.8))
-    page.write(152, 244, handwriting.signature(dice, lettering=False), 48, pen)
-    return page.scan(hsv(dice.uniform(0, 360), dice.uniform(0, 0.06), 0.98))
+    hue = rng.choice([rng.uniform(-15, 12)] * 3 + [rng.uniform(280, 320) if plain else 222] * 2)
+    color = hsv(hue, rng.uniform(0.6, 0.95), rng.uniform(0.65, 0.95))
+    page.stamp(rng.uniform(60, 130), rng.uniform(205, 222), ("ACCOUNTS OFFICE", "PAID"), color)
+    pen = hsv(rng.uniform(212, 250), rng.uniform(0.55, 0.9), rng.uniform(0.4, 0.8))
+    page.write(152, 244, handwriting.signature(rng, lettering=False), 48, pen)
+    return page.scan(hsv(rng.uniform(0, 360), rng.uniform(0, 0.06), 0.98))
 
 
 def twenty_points(rgb: Rgb, mask: Mask) -> dict[str, list[list[int]]]:
     """Pick what a person would click: the middle of each ink's strokes, and paper and print clear of them."""
-    dice, clear, dark = Dice(1), ~binary_dilation(mask > 0, iterations=4), rgb.max(axis=2) < 130
+    rng, clear, dark = Rng(1), ~binary_dilation(mask > 0, iterations=4), rgb.max(axis=2) < 130
     choices = [
         ("seal", binary_erosion(mask == Ink.SEAL) & ~dark, 6),
         ("signature", binary_erosion(mask == Ink.SIGNATURE), 6),
@@ -153,7 +153,7 @@ def twenty_points(rgb: Rgb, mask: Mask) -> dict[str, list[list[int]]]:
     ]
     points: dict[str, list[list[int]]] = {}
     for name, bits, count in choices:
-        points.setdefault(name, []).extend(dice.sample(np.argwhere(bits.T).tolist(), count))
+        points.setdefault(name, []).extend(rng.sample(np.argwhere(bits.T).tolist(), count))
     return points
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import sealseg
-from sealseg.pipeline.recognizing import as_one_seal, draw_comparison
+from sealseg.api.recognizing import as_one_seal, draw_comparison
 from sealseg.types import Rgb
 from training.samples import BLACK, BOLD, FOLDER, RED, SANS, Page
 

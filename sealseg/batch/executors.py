@@ -32,7 +32,10 @@ def local_workers(count: int, job: Job, seconds: float) -> Iterator[Workers]:
     try:
         yield workers
     except KeyboardInterrupt:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait for the pages under way
+        # A second Ctrl-C does not wait for the pages under way.
+        handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+        workers.stop()
+        signal.signal(signal.SIGINT, handler)
         raise
     finally:
         workers.stop()

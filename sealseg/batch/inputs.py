@@ -7,25 +7,20 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sealseg.errors import InputError
+from sealseg.errors import InputError, unreadable
 from sealseg.io.formats import FORMATS
 from sealseg.io.outputs import STDIO, open_output
-from sealseg.io.pages import unreadable
 from sealseg.report import DRAWING_NOTE
-from sealseg.types import KINDS
 
 log = logging.getLogger(__name__)
 
-OF_A_MARK = rf"({'|'.join(KINDS)}|match)-\d+"  # the ending of a cut-out's or a comparison's stem
-# Stems of pictures that sealseg writes, or reads as labels.
-_NEVER_A_PAGE = re.compile(rf".+\.(overlay|mask|labels|{OF_A_MARK})", re.IGNORECASE)
-# These could be anybody's names, so they count as made from a page only if that page is there too.
-_MADE_FROM = re.compile(r"(.+?)(\.p\d+)?\.(clean|flat|errors|inks|seal|signature)", re.IGNORECASE)
+# Whether a picture in a folder is no page, by its stem and by the stems and names of all the images there.
+IsProduct = Callable[[str, Collection[str]], bool]
 _METADATA_BYTES = 16_384  # at a picture's start, or a PDF's end
 
 
@@ -48,7 +43,7 @@ class Inputs(NamedTuple):
         return os.path.join(*re.findall(r"[^\\/:?]+", drive), rest.lstrip(os.sep))
 
 
-def gather(names: Sequence[str], passed_over: Sequence[str] = ()) -> Inputs:
+def gather(names: Sequence[str], is_product: IsProduct, passed_over: Sequence[str] = ()) -> Inputs:
     """Return the files, in the order given and each once. One that is missing fails later, in its turn.
 
     A walk does not enter the folders in `passed_over`.
@@ -58,7 +53,7 @@ def gather(names: Sequence[str], passed_over: Sequence[str] = ()) -> Inputs:
     for name in names:
         is_folder = os.path.isdir(name)
         folders.add(os.path.abspath(name if is_folder else os.path.dirname(name)))
-        for found in _pages_under(name, passed_over) if is_folder else [name]:
+        for found in _pages_under(name, is_product, passed_over) if is_folder else [name]:
             path = os.path.join(os.getcwd(), found)
             files.setdefault(os.path.normcase(os.path.normpath(path)), Input(found, path, is_folder))
     if not files:
@@ -89,7 +84,7 @@ def read_list(source: str) -> list[str]:
     raise InputError(f"{source}: the list is empty. Give one path a line.")
 
 
-def _pages_under(top: str, passed_over: Sequence[str]) -> list[str]:
+def _pages_under(top: str, is_product: IsProduct, passed_over: Sequence[str]) -> list[str]:
     seen = {os.path.realpath(folder) for folder in passed_over} | {os.path.realpath(top)}
     unlisted: list[OSError] = []
     paths = []
@@ -98,7 +93,7 @@ def _pages_under(top: str, passed_over: Sequence[str]) -> list[str]:
         subfolders[:] = [name for name in sorted(subfolders) if _enters(folder, name, seen)]
     images = [path for path in paths if os.path.splitext(path)[1].lower() in FORMATS]
     origins = {name for path in images for name in (_stem(path), os.path.basename(path))}
-    pages = [path for path in images if not _is_derived(_stem(path), origins)]
+    pages = [path for path in images if not is_product(_stem(path), origins)]
     if len(pages) < len(paths):
         log.info("%s: left out %d files that are results, labels or no images.", top, len(paths) - len(pages))
     return pages + [error.filename for error in unlisted]  # as inputs, these get their error lines
@@ -111,11 +106,6 @@ def _enters(folder: str, name: str, seen: set[str]) -> bool:
         return False
     seen.add(real)
     return True
-
-
-def _is_derived(stem: str, origins: set[str]) -> bool:
-    made = _MADE_FROM.fullmatch(stem)
-    return bool(_NEVER_A_PAGE.fullmatch(stem) or (made and {made[1], made[1] + (made[2] or "")} & origins))
 
 
 def _stem(path: str) -> str:

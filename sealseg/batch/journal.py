@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from sealseg.batch.tasks import Result, Task, version_of
-from sealseg.report.lines import PageReport
+from sealseg.report.page import PageReport
 
 KEEP_DAYS = 30
 

@@ -1,23 +1,23 @@
-"""A batch from end to end: look into the files, work on the pages, bind documents, keep the journal."""
+"""A batch from end to end: look into the files, work on the pages, assemble documents, keep the journal."""
 
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from sealseg.batch import limit
-from sealseg.batch.binding import bound, document_of
+from sealseg.batch.assembly import assembled, document_of
 from sealseg.batch.inputs import Input, Inputs
 from sealseg.batch.targets import Namer, Output
 from sealseg.batch.tasks import Contents, Job, Result, Task, look_into, run_task
 from sealseg.errors import InputError
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, PageChoice
 from sealseg.io.outputs import is_stream
-from sealseg.report.lines import PageReport
+from sealseg.report.page import PageReport
 
 if TYPE_CHECKING:
     from sealseg.batch.journal import Journal
@@ -28,26 +28,16 @@ log = logging.getLogger(__name__)
 Spread = Callable[..., Iterator[Any]]  # `Workers.map`, or its like in this process
 
 
-class Listener(Protocol):
-    """Who is told how a batch goes, apart from its pages' reports."""
-
-    def advance(self, total: int) -> None:
-        """Count a page. The total grows as files turn out to have several."""
-
-    def warn(self, message: str) -> None:
-        """Pass on a warning that belongs to no page."""
-
-    def abandon(self, report: PageReport) -> None:
-        """Report the only page as failed, and end the process, which is stuck in it."""
-
-
 @dataclass
 class Batch:
     job: Job
     inputs: Inputs
     outputs: Sequence[Output]
     pages: PageChoice
-    listener: Listener
+    advance: Callable[[int], None]  # counts a page, of a total that grows as files turn out to have several
+    warn: Callable[[str], None]  # takes a warning that belongs to no page
+    # Reports the only page as failed, and ends the process, which is stuck in it. None lets that page run on.
+    abandon: Callable[[PageReport], None] | None
     jobs: int = 1
     scheduler: str | None = None
     resume: bool = False
@@ -61,7 +51,7 @@ class Batch:
             journal = self._journal(stack) if steps > 1 or self.resume else None
             results = spread(partial(run_task, job), self._steps(contents, journal), self._lost_page)
             for _, of_file in groupby(self._counted(results), lambda result: result.task.file):
-                for result in bound(of_file):
+                for result in assembled(of_file):
                     if journal and not result.recalled and not result.report.error:
                         journal.record(result.task.key, result.report)
                     yield result.report
@@ -98,9 +88,9 @@ class Batch:
             yield step
 
     def _limited(self, task: Task) -> AbstractContextManager[None]:
-        return limit.time_limit(
-            self.seconds, lambda: self.listener.abandon(self._lost_page(task, True).report)
-        )
+        if not (abandon := self.abandon):
+            return nullcontext()
+        return limit.time_limit(self.seconds, lambda: abandon(self._lost_page(task, True).report))
 
     def _lost_page(self, task: Task, too_slow: bool) -> Result:
         return Result(task, task.failed(self._lost(task.file, too_slow)))
@@ -119,7 +109,7 @@ class Batch:
         from sealseg.batch.journal import open_journal
 
         settings = self.job, self.outputs, self.pages, self.inputs.root
-        return stack.enter_context(open_journal(settings, self.resume, self.listener.warn))
+        return stack.enter_context(open_journal(settings, self.resume, self.warn))
 
     def _steps(self, contents: Iterable[Contents], journal: "Journal | None") -> Iterator[Task | Result]:
         for file, content in zip(self.inputs.files, contents, strict=True):
@@ -152,5 +142,5 @@ class Batch:
 
     def _counted(self, results: Iterable[Result]) -> Iterator[Result]:
         for result in results:
-            self.listener.advance(self._total)
+            self.advance(self._total)
             yield result

@@ -11,32 +11,41 @@ from itertools import product
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sealseg.batch.inputs import OF_A_MARK, Input, Inputs
+from sealseg.batch.inputs import Input, Inputs
 from sealseg.errors import OutputError
-from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, extension_of
+from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, LOSSY_FORMATS, extension_of
 from sealseg.io.guard import protect
 from sealseg.io.outputs import is_stream
 
-Role = Literal["overlay", "mask", "clean", "flat", "mark"]  # "mark" is a picture for each mark
-
-_PNG_ROLES = ("mask", "mark")
 _EXTENSIONS = (*FORMATS, *map(str.upper, FORMATS))
 _LABELS = re.compile(r"\.(labels|seal|signature)\.png$", re.IGNORECASE)
-_MARK = re.compile(rf"\.{OF_A_MARK}\.png$")
+_MARK = re.compile(r"\.[a-z]+-\d+\.png$")
 _PAGE = re.compile(r"\.p\d+$")
 
 
-class Output(NamedTuple):
-    """One kind of result that the user asked for. With neither file nor folder it goes beside the input."""
+class Product(NamedTuple):
+    """One kind of file that a job makes of each input."""
 
-    role: Role
+    suffix: str  # as in NAME.suffix.EXT; empty for a picture of each mark, whose ending the job adds
+    format: Literal["same", "lossless", "png"] = "same"
+
+    @property
+    def per_mark(self) -> bool:
+        return not self.suffix
+
+
+class Output(NamedTuple):
+    """A product that the user asked for. With neither file nor folder it goes beside the input."""
+
+    product: Product
     file: str | None = None
     folder: str | None = None
+    option: str = "-o"  # that names it in messages
 
     def format_for(self, format: str) -> str:
         """Return the format of an input's result, when no name picks one."""
-        lossy = self.role == "clean" and format == "JPEG"  # compressing again would touch every pixel
-        return "PNG" if lossy or self.role in _PNG_ROLES else format
+        lossy = self.product.format == "lossless" and format in LOSSY_FORMATS
+        return "PNG" if lossy or self.product.format == "png" else format
 
 
 class Target(NamedTuple):
@@ -66,7 +75,7 @@ class Namer:
             _MARK.sub("", os.path.realpath(f.path)) for f in inputs.files if _MARK.search(f.path)
         }
 
-    def targets(self, file: Input, format: str, count: int, numbers: Sequence[int]) -> dict[Role, Target]:
+    def targets(self, file: Input, format: str, count: int, numbers: Sequence[int]) -> dict[Product, Target]:
         """Place the results of a file of `count` pages, of which `numbers` are chosen."""
         targets = {}
         for output in self._outputs:
@@ -81,8 +90,8 @@ class Namer:
                     "Name a file, or choose one page with --pages."
                 )
             for name in {target.of_page(number) for number in numbers}:
-                self._protect(name, output.role)
-            targets[output.role] = target
+                self._protect(name, output.product)
+            targets[output.product] = target
         return targets
 
     def _derived(self, output: Output, file: Input, format: str) -> Target:
@@ -95,7 +104,7 @@ class Namer:
             folder = str(Path(output.folder, self._branch(file.path)))
         head = os.path.join(folder, self._renamed.get(file.path, stem))
         extension = extension if extension and format == named else extension_of(format)
-        tail = "" if output.role == "mark" else f".{output.role}{extension}"
+        tail = "" if output.product.per_mark else f".{output.product.suffix}{extension}"
         return Target(head, tail, format, makes_folder=output.folder is not None)
 
     def _namesakes(self, inputs: Inputs) -> Iterable[str]:
@@ -131,8 +140,8 @@ class Namer:
         formats: Iterable[str] = [FORMATS[extension.lower()]] if extension else FORMATS.values()
         return {(stem, output.format_for(format)) for output in self._outputs for format in formats}
 
-    def _protect(self, name: str, role: Role) -> None:
-        if role == "mark":
+    def _protect(self, name: str, product: Product) -> None:
+        if product.per_mark:
             if self._of_marks and os.path.realpath(name) in self._of_marks:
                 raise OutputError(
                     f"{name}: its marks' pictures would replace an input. Choose another folder with -o."

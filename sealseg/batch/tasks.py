@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from sealseg.batch.inputs import Input, is_drawing
 from sealseg.batch.messages import collect_warnings
-from sealseg.batch.targets import Role, Target
+from sealseg.batch.targets import Product, Target
+from sealseg.documents.reading import Page, open_pages
 from sealseg.errors import InputError, SealsegError
 from sealseg.io.images import write_picture
 from sealseg.io.outputs import STDIO, is_stream, make_folder, open_output
-from sealseg.io.pages import Page, open_pages
-from sealseg.report.lines import PageReport
+from sealseg.report.page import PageReport
 from sealseg.types import Rgb
 
 if TYPE_CHECKING:
-    from sealseg.io.documents import Sheet
+    from sealseg.documents.writing import EncodedPage
 
 
 class BatchError(SealsegError):
@@ -33,7 +33,7 @@ class Task:
     file: Input
     number: int
     count: int
-    targets: dict[Role, Target]
+    targets: dict[Product, Target]
     folder: Path  # that the targets are relative to; a Dask worker's own is another
     is_last: bool = True  # of the pages chosen from its file
     key: bytes = b""  # of this page in the journal
@@ -57,34 +57,35 @@ class Task:
 
 
 class Result:
-    """What a job fills in for a page: its files, its report, and its sheet if the output is a document."""
+    """What a job fills in for a page: its files, its report, and any part of a document."""
 
     def __init__(self, task: Task, report: PageReport, recalled: bool = False) -> None:
         self.task, self.report = task, report
-        self.sheet: Sheet | None = None
+        self.encoded: EncodedPage | None = None
         self.recalled = recalled  # from the journal of an earlier run
 
     @contextmanager
-    def open(self, role: Role, ending: str = "") -> Iterator[BinaryIO]:
-        target = self.task.targets[role]
+    def open(self, product: Product, ending: str = "") -> Iterator[BinaryIO]:
+        target = self.task.targets[product]
         name = target.of_page(self.task.number) + ending
         with open_target(name, target, self.task) as file:
             yield file
         self.report.written.append(name)
 
-    def save(self, role: Role, page: Page, picture: Rgb, note: str | None = None) -> None:
+    def save(self, product: Product, page: Page, picture: Rgb, note: str | None = None) -> None:
         """Write a picture that stands for the page."""
-        target = self.task.targets[role]
+        target = self.task.targets[product]
         if target.is_document:
-            from sealseg.io.documents import make_sheet
+            from sealseg.documents.writing import encode_page
 
-            self.sheet = make_sheet(Path(self.task.file.path), page, picture, target.format)
+            self.encoded = encode_page(Path(self.task.file.path), page, picture, target.format)
         else:
-            with self.open(role) as file:
+            with self.open(product) as file:
                 write_picture(file, picture, target.format, page.dpi, jpeg=page.jpeg, note=note)
 
 
-Job = Callable[[Page, Result], None]
+Job = Callable[[Page, Result], None]  # its repr names all that its results depend on
+Versions = list[tuple[str, list[int] | None]]
 Contents = tuple[str, int] | Exception | None  # a file's format and number of pages; None if it is left out
 
 
@@ -160,3 +161,8 @@ def version_of(path: str) -> list[int] | None:
     except (OSError, ValueError):
         return None
     return [status.st_size, status.st_mtime_ns]
+
+
+def versions_in(folder: Path) -> Versions:
+    """Return what changes when a folder's files do. A job keeps it, so that `--resume` notices."""
+    return [(str(path), version_of(str(path))) for path in sorted(folder.rglob("*"))]

@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from sealseg.errors import SealsegError
+from sealseg.errors import SealsegError, UsageError
 
 log = logging.getLogger("sealseg")
 
@@ -55,6 +55,8 @@ class _Commands(click.Group):
             sys.stdout.flush()
         except (click.UsageError, click.exceptions.Exit):
             raise
+        except UsageError as error:
+            raise click.UsageError(str(error)) from error
         except (SealsegError, click.ClickException) as error:
             log.error("%s", error)
             ctx.exit(Status.BAD_FILE)

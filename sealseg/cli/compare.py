@@ -11,9 +11,9 @@ from sealseg.cli.training_options import Command, check_labels, images_argument,
 from sealseg.color.cascade import Settings
 from sealseg.errors import TrainingError
 from sealseg.io.formats import PageChoice
-from sealseg.pipeline import comparing
-from sealseg.pipeline.comparing import Trial
-from sealseg.pipeline.labeled import labeled_pages
+from sealseg.learn import comparing
+from sealseg.learn.comparing import Trial
+from sealseg.learn.labeled import labeled_pages
 from sealseg.svm import KERNELS, LOSSES, STRATEGIES
 
 log = logging.getLogger(__name__)

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import click
 
+from sealseg.api.classifying import classify
 from sealseg.cli.options import PATH, check_stdout, choose_model, json_option, model_option, pages_option
 from sealseg.cli.training_options import check_labels, images_argument, labels_option
 from sealseg.io.formats import FORMATS, PageChoice
 from sealseg.io.guard import protect
 from sealseg.io.images import save_picture
 from sealseg.io.outputs import STDIO, make_folder
-from sealseg.pipeline.classifying import classify
-from sealseg.pipeline.evaluating import Score, draw_errors, score, score_marks
-from sealseg.pipeline.labeled import LabeledPage, image_paths, labeled_pages
+from sealseg.learn.evaluating import Score, draw_errors, score, score_marks
+from sealseg.learn.labeled import LabeledPage, image_paths, labeled_pages
 from sealseg.report import DRAWING_NOTE
 from sealseg.types import INKS, Kind
 
@@ -65,7 +65,7 @@ def evaluate(
     for page in labeled_pages(paths, labels, pages):
         if is_file and (len(paths) > 1 or written):
             raise click.UsageError(f"-o {output} holds one page. Name a folder, or choose one page.")
-        found = classify(page.survey, model, color_only=color_only)
+        found = classify(page.cache, model, color_only=color_only)
         scores, boxed = score(found.mask, page.labels.mask), page.labels.areas or page.labels.complete
         marks = score_marks(found.marks, page.labels) if boxed else {}
         totals = {kind: total + scores[kind] for kind, total in totals.items()}

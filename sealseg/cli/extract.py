@@ -5,12 +5,11 @@ from typing import Any
 
 import click
 
-from sealseg.batch.jobs import Extract
-from sealseg.cli.batches import Request, batch_options, kind_option, report_option
+from sealseg.cli.batches import batch_options, kind_option, report_option, run
 from sealseg.cli.options import PATH, model_option, region_option
-from sealseg.pipeline.regions import Region
-from sealseg.pipeline.removing import CHOICES
-from sealseg.report.lines import PageReport
+from sealseg.jobs.extract import extract_files
+from sealseg.report.page import PageReport
+from sealseg.separate.policy import CHOICES
 
 
 @click.command()
@@ -20,16 +19,15 @@ from sealseg.report.lines import PageReport
 @model_option
 @region_option
 @kind_option(CHOICES, default=",".join(CHOICES))
+@click.option("--straighten", is_flag=True, help="Turn each seal level and upright.")
 @report_option
 @batch_options
-def extract(output: str | None, region: Region | None, kinds: tuple[str, ...], **options: Any) -> None:
+def extract(**options: Any) -> None:
     """Cut out each mark, without the print across it.
 
     Writes transparent PNGs named NAME.seal-1.png, NAME.signature-1.png and so on, and prints their paths.
     """
-    request = Request(**options)
-    outputs = request.check({"-o": request.output("mark", output)})
-    request.run(Extract(request.search(region), kinds), outputs, _paths)
+    run(extract_files, listing=_paths, **options)
 
 
 def _paths(report: PageReport) -> bytes:

@@ -8,6 +8,7 @@ import click
 
 from sealseg.cli.options import PATH, check_stdout, pages_option
 from sealseg.color.clusters import P, Q
+from sealseg.documents.reading import Page, open_pages
 from sealseg.errors import InputError, OutputError
 from sealseg.io.formats import PageChoice
 from sealseg.io.guard import protect
@@ -15,8 +16,7 @@ from sealseg.io.images import save_picture
 from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
 from sealseg.io.outputs import STDIO, is_stream, write_output
-from sealseg.io.pages import Page, open_pages
-from sealseg.pipeline.inks import captions, draw_sheet, find_inks, points_of
+from sealseg.learn.inks import captions, draw_sheet, find_inks, points_of
 from sealseg.report import DRAWING_NOTE
 from sealseg.types import Ink
 

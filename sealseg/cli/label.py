@@ -37,7 +37,7 @@ def label(
     from werkzeug.serving import make_server
 
     import sealseg.svm.fitting  # noqa: F401  # now, so that the first stroke does not wait for cvxopt
-    from sealseg.labeler.earlier import saved_model
+    from sealseg.labeler.inherited import saved_model
     from sealseg.labeler.server import create_app
     from sealseg.labeler.workspace import Workspace
 

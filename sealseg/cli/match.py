@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from sealseg.batch.recognizing import Match
-from sealseg.cli.batches import Request, batch_options, crop_option, report_option
+from sealseg.cli.batches import batch_options, crop_option, report_option, run
 from sealseg.cli.options import PATH, model_option, region_option
-from sealseg.pipeline.regions import Region
-from sealseg.report.lines import PageReport
+from sealseg.jobs.match import match_files
+from sealseg.report.page import PageReport
 
 
 @click.command()
@@ -31,16 +30,13 @@ from sealseg.report.lines import PageReport
 @region_option
 @report_option
 @batch_options
-def match(specimens: str, output: str | None, region: Region | None, **options: Any) -> None:
+def match(**options: Any) -> None:
     """Compare each seal with specimens of known seals.
 
     Prints a line for each seal: the page, the verdict (same, different or unsure), the nearest specimen and
     the score, separated by tabs. A photocopy of a seal matches too.
     """
-    request = Request(**options)
-    outputs = request.check({"-o": request.output("mark", output)} if output else {})
-    job = Match.of(request.search(region), request.crop, specimens)
-    request.run(job, outputs, _verdicts, specimens=specimens)
+    run(match_files, listing=_verdicts, **options)
 
 
 def _verdicts(report: PageReport) -> bytes:

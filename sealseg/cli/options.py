@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import click
 
+from sealseg.detect.regions import Region
 from sealseg.errors import InputError
 from sealseg.io.formats import PageChoice
 from sealseg.io.outputs import STDIO
-from sealseg.pipeline.regions import Region
 
 if TYPE_CHECKING:
     from sealseg.model import Model
@@ -27,15 +26,7 @@ PATH = click.Path(allow_dash=True, readable=False)  # unchecked: a bad file is s
 
 
 def _pages(ctx: click.Context, param: click.Parameter, text: str | None) -> PageChoice:
-    if text is None:
-        return PageChoice()
-    spans = []
-    for part in text.split(","):
-        match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(-)\s*(\d{1,9})?\s*)?", part)
-        if not match or not 1 <= int(match[1]) <= int(match[3] or match[1]):
-            raise click.BadParameter(f"{part!r} is no page or range. Count from 1, as in 1,3-5,8-")
-        spans.append((int(match[1]), int(match[3]) if match[3] else None if match[2] else int(match[1])))
-    return PageChoice(tuple(spans))
+    return parsed(PageChoice.of, text) if text is not None else PageChoice()
 
 
 def parsed(parse: Callable[[str], Value], text: str) -> Value:

@@ -1,68 +1,62 @@
-"""What a batch says as it goes, on the terminal and in its reports, and the status that it ends with."""
+"""What a batch says as it goes, and the status that it ends with."""
 
 import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import click
 
+from sealseg.batch.targets import Output
 from sealseg.cli import Status
-from sealseg.cli.options import announce_model
+from sealseg.cli.options import announce_model, check_stdout
 from sealseg.io.outputs import STDIO, print_output
-from sealseg.report.files import Add, Run, open_report
-from sealseg.report.lines import PageReport, count_words, noun_of
+from sealseg.jobs.request import Listener
+from sealseg.report.files import Run
+from sealseg.report.page import PageReport, count_words, noun_of
 
 log = logging.getLogger(__name__)
 
 Listing = Callable[[PageReport], bytes]
 
 
-class Reporter(ExitStack):
-    """Tells of each page, and keeps the worst status. The report files are finished when it closes."""
+class Reporter(Listener):
+    """Tells of each page on the terminal, and keeps the worst status."""
 
-    def __init__(self, run: Run, as_json: bool, listing: Listing | None) -> None:
+    def __init__(self, as_json: bool, listing: Listing | None) -> None:
         super().__init__()
-        self._run, self._as_json, self._listing = run, as_json, listing
-        self._unannounced = run.model
-        self._files: list[Add] = []
+        self._as_json, self._listing = as_json, listing
         self._counts = Counter[str]()
         self._status = Status.DONE
         self._last_error: str | None = None
         self._bar = Bar()
-        self.callback(self._bar.close)
+        self.give_up = lambda: os._exit(Status.BAD_FILE)
 
-    def write_to(self, targets: Iterable[str]) -> None:
-        self._files += [self.enter_context(open_report(target, self._run)) for target in targets]
+    def begin(self, run: Run, outputs: Sequence[Output]) -> None:
+        check_stdout({output.option: output.file for output in outputs}, {"--json": self._as_json})
+        self._model = self._unannounced = run.model
 
     def add(self, report: PageReport) -> None:
         self._counts += report.counts
         with self._bar.hidden():
             (self._say_error if report.error else self._say_result)(report)
             if self._as_json:
-                _print(report.json_line(self._run.model))
+                _print(report.json_line(self._model))
             elif self._listing:
                 _print(self._listing(report))
-        for add in self._files:
-            add(report)
 
     def advance(self, total: int) -> None:
         self._bar.advance(total)
 
     def warn(self, message: str) -> None:
-        self._run.warnings.append(message)
         with self._bar.hidden():
             log.warning("%s", message)
 
-    def abandon(self, report: PageReport) -> None:
-        try:
-            with self:
-                self.add(report)
-        finally:
-            os._exit(Status.BAD_FILE)
+    def close(self) -> None:
+        self._bar.close()
 
     def finish(self) -> None:
         if self._counts["page"] > 1:

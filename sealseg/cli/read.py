@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from sealseg.batch.recognizing import Read
-from sealseg.cli.batches import Request, batch_options, crop_option, report_option
+from sealseg.cli.batches import batch_options, crop_option, report_option, run
 from sealseg.cli.options import PATH, model_option, region_option
-from sealseg.pipeline.regions import Region
-from sealseg.report.lines import PageReport
+from sealseg.jobs.read import read_files
+from sealseg.report.page import PageReport
 
 
 @click.command()
@@ -21,15 +20,12 @@ from sealseg.report.lines import PageReport
 @region_option
 @report_option
 @batch_options
-def read(lang: str | None, recognizer: str | None, region: Region | None, **options: Any) -> None:
+def read(**options: Any) -> None:
     """Read the text of each seal.
 
     Prints a line for each seal: the page, then the seal's lines with the title first, separated by tabs.
     """
-    if lang and recognizer:
-        raise click.UsageError("--lang and --recognizer each choose what reads the text. Give one of them.")
-    request = Request(**options)
-    request.run(Read.of(request.search(region), request.crop, lang, recognizer), request.check({}), _texts)
+    run(read_files, listing=_texts, **options)
 
 
 def _texts(report: PageReport) -> bytes:

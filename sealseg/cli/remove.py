@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from sealseg.batch.jobs import Remove
-from sealseg.cli.batches import Request, batch_options, kind_option, report_option
+from sealseg.cli.batches import batch_options, kind_option, report_option, run
 from sealseg.cli.options import PATH, model_option, region_option
-from sealseg.pipeline.regions import Region
-from sealseg.pipeline.removing import CHOICES
+from sealseg.jobs.remove import remove_files
+from sealseg.separate.policy import CHOICES
 
 
 @click.command()
@@ -16,14 +15,13 @@ from sealseg.pipeline.removing import CHOICES
 @model_option
 @region_option
 @kind_option(CHOICES, default="seal")
+@click.option("--doubtful", is_flag=True, help="Also remove seals that score under 0.8, and may be print.")
 @report_option
 @batch_options
-def remove(output: str | None, region: Region | None, kinds: tuple[str, ...], **options: Any) -> None:
+def remove(**options: Any) -> None:
     """Take the seals off and keep the text under them.
 
     Writes NAME.clean.EXT beside each IMAGE, as PNG for a JPEG. A TIFF or PDF stays one document. A stamped
     line of text, such as a date, is content and stays unless --kind names `line`.
     """
-    request = Request(**options)
-    outputs = request.check({"-o": request.output("clean", output)})
-    request.run(Remove(request.search(region), kinds), outputs)
+    run(remove_files, **options)

@@ -14,7 +14,7 @@ from sealseg.io.formats import PageChoice
 from sealseg.io.guard import protect
 from sealseg.io.outputs import STDIO
 from sealseg.io.samples import header, rows
-from sealseg.pipeline.labeled import SAMPLES_PER_PAGE, LabeledPage, labeled_pages
+from sealseg.learn.labeled import SAMPLES_PER_PAGE, LabeledPage, labeled_pages
 
 
 @click.command()

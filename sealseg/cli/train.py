@@ -23,8 +23,8 @@ from sealseg.io.models import HOLDS_PICTURES, save_model
 from sealseg.io.outputs import STDIO
 from sealseg.io.samples import read_samples
 from sealseg.io.small import name_of
-from sealseg.pipeline.labeled import labeled_pages
-from sealseg.pipeline.training import Examples
+from sealseg.learn.labeled import labeled_pages
+from sealseg.learn.training import Examples
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sealseg.detect.scorer import Scores
+from sealseg.detect.classifier import Scores
 from sealseg.types import KINDS, Box, Color, Kind, Shape
 
 LIKELY = 0.5

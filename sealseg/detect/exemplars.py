@@ -9,9 +9,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from sealseg.detect.locator import Proposal, best_match, proposals, run
+from sealseg.detect.classifier import QUESTIONS, Answers
 from sealseg.detect.network import Network
-from sealseg.detect.scorer import QUESTIONS, Answers
+from sealseg.detect.proposals import Proposal, best_match, proposals, run
 from sealseg.types import Box, Color, Ink, Rgb
 
 CONTEXT = 48  # coarse pixels around a mark that are kept with it

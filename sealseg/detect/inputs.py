@@ -1,4 +1,4 @@
-"""What the locator and the tracer are shown. `training/` prepares its pictures with the same functions."""
+"""What the locator and the segmenter are shown. `training/` prepares its pictures with the same functions."""
 
 import math
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from sealseg.detect.candidates import Candidate
-from sealseg.detect.locator import LARGE, Proposal, best_match, proposals, run
 from sealseg.detect.network import Network
-from sealseg.detect.survey import Survey
+from sealseg.detect.page_cache import PageCache
+from sealseg.detect.proposals import LARGE, Proposal, best_match, proposals, run
 from sealseg.imaging.filters import resize, rotate
 from sealseg.types import Box, Turn
 
@@ -32,15 +32,15 @@ def doubtful(candidates: Sequence[Candidate]) -> list[int]:
     return sorted((n for n in doubts if doubts[n] > DOUBT), key=lambda n: -doubts[n])[:MAX_REVIEWS]
 
 
-def looks(survey: Survey, locator: Network, turned: Turn, first: Proposal) -> list[Proposal]:
+def looks(cache: PageCache, locator: Network, turned: Turn, first: Proposal) -> list[Proposal]:
     """Return what the locator proposes for the same mark at each other zoom, where it proposes anything."""
-    upright = rotate(survey.rgb, -turned)
+    upright = rotate(cache.rgb, -turned)
     page, seen = Box.whole(upright), list[Proposal]()
-    window = first.box.grown(CONTEXT).scaled(1 / survey.zoom) & page
+    window = first.box.grown(CONTEXT).scaled(1 / cache.zoom) & page
     for zoom in ZOOMS:
-        picture = resize(upright[window.slices], zoom * survey.zoom)
-        corner = window.scaled(zoom * survey.zoom)[:2]
-        maps = run(locator, picture, corner, page.scaled(zoom * survey.zoom)[2:])
+        picture = resize(upright[window.slices], zoom * cache.zoom)
+        corner = window.scaled(zoom * cache.zoom)[:2]
+        maps = run(locator, picture, corner, page.scaled(zoom * cache.zoom)[2:])
         placed = [
             replace(each, box=each.box.moved(*corner).scaled(1 / zoom))
             for each in proposals(maps, Box.whole(picture))

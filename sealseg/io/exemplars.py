@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from sealseg.detect.classifier import QUESTIONS, Answers
 from sealseg.detect.exemplars import Exemplar
 from sealseg.detect.inputs import COARSE_PIXELS
-from sealseg.detect.scorer import QUESTIONS, Answers
 from sealseg.types import Box
 
 LESSON_SIDE = 16  # of the thumbnails in format 1

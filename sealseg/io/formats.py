@@ -1,11 +1,12 @@
 """What readers and writers of pages agree on: the page, the file formats and the limits."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from sealseg.errors import InputError, OutputError
+from sealseg.errors import InputError, OutputError, UsageError
 from sealseg.types import Rgb, StampAnnotation
 
 MAX_PIXELS = 300_000_000  # A3 at 1200 dpi has 278 million
@@ -24,6 +25,7 @@ FORMATS = {
     ".pdf": "PDF",
 }
 DOCUMENT_FORMATS = ("TIFF", "PDF")  # those that hold several pages
+LOSSY_FORMATS = ("JPEG",)  # compressing such a page again would touch every pixel
 _SIGNATURES = {
     "BMP": rb"BM",
     "PNG": rb"\x89PNG",
@@ -65,6 +67,21 @@ class PageChoice:
     """Some pages of any file: spans of first and last number, where None is the file's last page."""
 
     spans: tuple[tuple[int, int | None], ...] = ((1, None),)
+
+    @classmethod
+    def of(cls, pages: "str | Iterable[int] | PageChoice | None") -> "PageChoice":
+        """Return the choice of some numbers, of text such as `1,3-5,8-`, or by default of all pages."""
+        if pages is None or isinstance(pages, PageChoice):
+            return pages or cls()
+        spans = []
+        for part in pages.split(",") if isinstance(pages, str) else map(str, pages):
+            match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(-)\s*(\d{1,9})?\s*)?", part)
+            if not match or not 1 <= int(match[1]) <= int(match[3] or match[1]):
+                raise UsageError(f"{part!r} is no page or range. Count from 1, as in 1,3-5,8-")
+            spans.append((int(match[1]), int(match[3]) if match[3] else None if match[2] else int(match[1])))
+        if not spans:
+            raise UsageError("No page is chosen. Give their numbers, or leave `pages` out for all.")
+        return cls(tuple(spans))
 
     @property
     def first(self) -> int:

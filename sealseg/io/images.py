@@ -9,8 +9,8 @@ from PIL import Image
 
 from sealseg.io.formats import Dpi, JpegQuality, format_of_name
 from sealseg.io.outputs import STDIO, open_output
-from sealseg.io.pages.bmp import write_bmp
-from sealseg.io.pages.encoding import load_plugin
+from sealseg.io.raster.bmp import write_bmp
+from sealseg.io.raster.encoding import load_plugin
 from sealseg.types import INK_COLORS, Color, Ink, Mask
 
 MASK_COLORS: dict[Ink, Color] = {
@@ -57,7 +57,7 @@ def write_picture(
         write_bmp(file, pixels, dpi)
         return
     if format == "PNG":
-        from sealseg.io.pages.png import write_png
+        from sealseg.io.raster.png import write_png
 
         write_png(file, pixels, dpi, note, exif)
         return

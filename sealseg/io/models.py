@@ -13,10 +13,9 @@ import numpy as np
 
 from sealseg.color.features import RELATIVE, Features
 from sealseg.color.samples import CLASSES, Samples
+from sealseg.detect.classifier import Scorer
 from sealseg.detect.detector import Detector
 from sealseg.detect.network import Network
-from sealseg.detect.scorer import Scorer
-from sealseg.detect.teaching import taught
 from sealseg.errors import InputError, SealsegError
 from sealseg.io.exemplars import decode_exemplar, encode_exemplar, exemplars_of_lesson
 from sealseg.io.outputs import write_output
@@ -58,8 +57,8 @@ def load_detector() -> Detector:
     """Return the built-in detector, which every model's own starts from."""
     *networks, scorer = files = [(BUILTIN / name).read_bytes() for name in DETECTOR_FILES]
     fingerprint = "".join(f"{zlib.crc32(file):08x}" for file in files)
-    orienter, locator, tracer = map(Network, networks)
-    return Detector(orienter, locator, tracer, Scorer.from_json(json.loads(scorer)), fingerprint)
+    orienter, locator, segmenter = map(Network, networks)
+    return Detector(orienter, locator, segmenter, Scorer.from_json(json.loads(scorer)), fingerprint)
 
 
 def encode_model(model: Model) -> bytes:
@@ -126,7 +125,7 @@ def _detector(document: dict[str, Any]) -> Detector:
     if not exemplars:
         return builtin
     if scorer["detector"] != builtin.fingerprint:  # its SVMs are of another locator's features
-        return taught(builtin, exemplars)
+        return builtin.refit(exemplars)
     own = Scorer.from_json(scorer)
     for question, judge in own.judges.items():
         usual = builtin.scorer.judges[question]

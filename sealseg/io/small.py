@@ -6,9 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sealseg.errors import InputError
+from sealseg.errors import InputError, unreadable
 from sealseg.io.outputs import STDIO
-from sealseg.io.pages import unreadable
 
 MAX_BYTES = 64_000_000  # five million points, or a million and a half rows of samples
 

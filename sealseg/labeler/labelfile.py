@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sealseg.color.samples import choose
-from sealseg.detect.survey import Survey
+from sealseg.detect.page_cache import PageCache
 from sealseg.errors import InputError, OutputError
 from sealseg.io.labels import TOO_LARGE, find_labels, is_by_stem, parse_labels, points_path, read_labels
 from sealseg.io.labels.points import Points, class_named, encode_points, labels_of, parse_points
@@ -80,7 +80,7 @@ class LabelFile:
         """Tell whether the labels on disk are not the ones that were last read or written."""
         return self._seen != self._stamp()
 
-    def load(self, survey: Survey) -> None:
+    def load(self, cache: PageCache) -> None:
         unsaved = self.points if self.save_error else {}
         self._seen, source = self._stamp(), self.source()
         self._origin, self._note, self.locked = Origin(), "", False
@@ -88,22 +88,22 @@ class LabelFile:
         if source == self.path:
             try:
                 document = parse_labels(data := read_small(source, TOO_LARGE))
-                points = parse_points(document, survey.rgb.shape)
+                points = parse_points(document, cache.rgb.shape)
                 self._origin = Origin(points, Label.HANDWRITING in map(class_named, document), data)
             except InputError:
                 self.locked = True
         if source and (self.locked or source != self.path):
-            self._import(source, survey)
+            self._import(source, cache)
         elif not source and (shared := find_labels(self.image, self.number, self.count)):
             own = self.image.name + shared.name.removeprefix(self.image.stem)
             self._note = f"{shared.name} could be another image's. If it is this one's, rename it {own}."
         self.points = self._origin.points | unsaved
 
-    def labels(self, survey: Survey) -> Labels:
+    def labels(self, cache: PageCache) -> Labels:
         """Return the labels as `sealseg train` reads them."""
         if self._origin.foreign and self.points == self._origin.points:
-            return read_labels(self._origin.foreign, survey.rgb)
-        return labels_of(self.points, survey.rgb.shape[:2], self.knows_handwriting)
+            return read_labels(self._origin.foreign, cache.rgb)
+        return labels_of(self.points, cache.rgb.shape[:2], self.knows_handwriting)
 
     def change(self, points: Points) -> None:
         if self.locked:
@@ -126,17 +126,17 @@ class LabelFile:
         else:
             self.save_error, self._seen = "", self._stamp()
 
-    def _import(self, source: Path, survey: Survey) -> None:
+    def _import(self, source: Path, cache: PageCache) -> None:
         then = (
             "Rename it to label this page here." if self.locked else f"Changes are saved as {self.path.name}."
         )
         try:
-            labels = read_labels(source, survey.rgb)
+            labels = read_labels(source, cache.rgb)
         except InputError as error:
             self._note = f"{error} The file stays as it is. {then}"
             return
         knows = labels.handwriting is not None or any(kind == "signature" for kind, _ in labels.areas)
-        self._origin = Origin(_points_of(labels, survey), knows, foreign=source)
+        self._origin = Origin(_points_of(labels, cache), knows, foreign=source)
         self._note = f"These points come from {source.name}, which stays as it is. {then}"
 
     def _stamp(self) -> object:
@@ -146,13 +146,13 @@ class LabelFile:
         return None
 
 
-def _points_of(labels: Labels, survey: Survey) -> Points:
+def _points_of(labels: Labels, cache: PageCache) -> Points:
     """Return some of the labeled pixels, to stand for them all."""
     written = np.zeros(labels.mask.shape, bool) if labels.handwriting is None else labels.handwriting.copy()
     for kind, box in labels.areas:
         if kind in ("signature", "handwriting"):
             written[(box & box.whole(written)).slices] = kind == "handwriting"
-    y, x = np.divmod(choose(survey.rgb, labels.mask, survey.paper.color, IMPORTED), written.shape[1])
+    y, x = np.divmod(choose(cache.rgb, labels.mask, cache.paper.color, IMPORTED), written.shape[1])
     classes = labels.mask[y, x]
     classes[written[y, x] & (classes == Label.SIGNATURE)] = Label.HANDWRITING
     return dict(zip(zip(x.tolist(), y.tolist(), strict=True), map(Label, classes.tolist()), strict=True))

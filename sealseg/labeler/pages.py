@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sealseg.batch.inputs import Input, gather
+from sealseg.documents.reading import count_pages
 from sealseg.errors import InputError
-from sealseg.io.pages import count_pages
+from sealseg.jobs.products import is_product
 from sealseg.labeler.labelfile import LabelFile
 
 
 def list_pages(names: Sequence[str]) -> list[LabelFile]:
     """Return each page once, named by its path from the folder that holds them all."""
-    inputs, files = gather(names), dict[Path, LabelFile]()
+    inputs, files = gather(names, is_product), dict[Path, LabelFile]()
     for image in inputs.files:
         name, count = os.path.relpath(image.path, inputs.root) if inputs.root else image.name, _count(image)
         for number in range(1, count + 1):

@@ -11,11 +11,11 @@ from typing import Any
 from flask import Flask, Response, abort, request
 from PIL import Image
 
+from sealseg.documents.reading import read_page
 from sealseg.errors import SealsegError
 from sealseg.io.images import write_picture
 from sealseg.io.labels.points import by_class
 from sealseg.io.models import HOLDS_PICTURES
-from sealseg.io.pages import read_page
 from sealseg.labeler.history import History
 from sealseg.labeler.labelfile import LabelFile
 from sealseg.labeler.plot import plot
@@ -100,7 +100,7 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
     @app.get(f"{page}/pixels")
     def pixels(index: int) -> Response:
         with lock:
-            rgb = workspace.survey(workspace.files[index]).rgb
+            rgb = workspace.cache(workspace.files[index]).rgb
         data = io.BytesIO()
         write_picture(data, rgb, "BMP")  # on loopback, compressing takes longer than sending
         return Response(data.getvalue(), mimetype="image/bmp")
@@ -116,7 +116,7 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
             file = workspace.open(index)
             before, history = file.points, _history(file)
             if action == "stroke":
-                file.change(Stroke.from_json(request.json).applied(before, workspace.survey(file)))
+                file.change(Stroke.from_json(request.json).applied(before, workspace.cache(file)))
                 if file.points != before:
                     history.record(before, file.points)
             elif action != "save":
@@ -189,22 +189,22 @@ def _facts(workspace: Workspace, file: LabelFile, axes: list[str]) -> Json:
         "doubts": trained.doubts,
         "doubted": [json.loads(match[1]) for match in map(of_a_point.match, trained.doubts) if match],
         "kept": trained.kept and {"marks": len(trained.kept.exemplars), "colors": len(trained.kept.samples)},
-        "losesColors": workspace.earlier.loses_colors,
+        "losesColors": workspace.inherited.loses_colors,
         "command": workspace.command(),
         "plot": plot(trained.model, axes),
     }
 
 
 def _tiles(workspace: Workspace, file: LabelFile, view: str) -> list[Tile]:
-    survey, found = workspace.survey(file), workspace.found(file)
+    cache, found = workspace.cache(file), workspace.found(file)
     match view:
         case "overlay":
-            return list(overlay_tiles(survey.rgb, found.mask))
+            return list(overlay_tiles(cache.rgb, found.mask))
         case "colors":
-            mask = workspace.trained().model.classify_colors(survey.rgb, survey.paper)
-            return list(overlay_tiles(survey.rgb, mask))
+            mask = workspace.trained().model.classify_colors(cache.rgb, cache.paper)
+            return list(overlay_tiles(cache.rgb, mask))
         case "cleaned":
-            return list(cleaned_tiles(survey.rgb, found))
+            return list(cleaned_tiles(cache.rgb, found))
         case "marks":
-            return list(mark_tiles(survey.rgb, found))
+            return list(mark_tiles(cache.rgb, found))
     return []

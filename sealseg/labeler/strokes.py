@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from sealseg.color.areas import marks_own
 from sealseg.color.samples import choose, is_ink
-from sealseg.detect.survey import Survey
+from sealseg.detect.page_cache import PageCache
 from sealseg.errors import InputError
 from sealseg.imaging.filters import dilate
 from sealseg.io.labels.points import Points, class_named, coordinates
@@ -37,17 +37,17 @@ class Stroke:
                 return cls(label, [(floor(x), floor(y)) for x, y in map(coordinates, path)], radius)
         raise InputError("A stroke needs a tool, a path and a radius.")
 
-    def applied(self, points: Points, survey: Survey) -> Points:
+    def applied(self, points: Points, cache: PageCache) -> Points:
         """Return the points as they are after this stroke."""
         xs, ys = zip(*self.path, strict=True)
         reach = Box(min(xs), min(ys), max(xs) + 1, max(ys) + 1)
         is_click = len(self.path) == 1 and self.label is not None
-        box = reach.grown(0 if is_click else self.radius) & Box.whole(survey.rgb)
+        box = reach.grown(0 if is_click else self.radius) & Box.whole(cache.rgb)
         if not box.area:
             return points
         if is_click and self.label is not None:
             return points | {self.path[0]: self.label}
-        meant = self._meant(survey, box)
+        meant = self._meant(cache, box)
         kept = {
             (x, y): ink
             for (x, y), ink in points.items()
@@ -57,26 +57,26 @@ class Stroke:
         if self.label is None:
             return kept
         length = sum(dist(*ends) for ends in pairwise(self.path))
-        count = min(FEWEST + int(length * survey.zoom / SPACING), MOST)
-        crop = survey.rgb[box.slices]
+        count = min(FEWEST + int(length * cache.zoom / SPACING), MOST)
+        crop = cache.rgb[box.slices]
         labels = np.where(meant, np.uint8(self.label.ink), np.uint8(Ink.UNLABELED))
         if box.width > box.height:  # `choose` spreads its pixels evenly over the rows
-            x, y = np.divmod(choose(crop.swapaxes(0, 1), labels.T, survey.paper.color, count), box.height)
+            x, y = np.divmod(choose(crop.swapaxes(0, 1), labels.T, cache.paper.color, count), box.height)
         else:
-            y, x = np.divmod(choose(crop, labels, survey.paper.color, count), box.width)
+            y, x = np.divmod(choose(crop, labels, cache.paper.color, count), box.width)
         added = zip((x + box.x0).tolist(), (y + box.y0).tolist(), strict=True)
         return kept | dict.fromkeys(added, self.label)
 
-    def _meant(self, survey: Survey, box: Box) -> Bits:
+    def _meant(self, cache: PageCache, box: Box) -> Bits:
         """Return the pixels of a box that the stroke speaks of: not those of other inks that it meets."""
         covered = self._covered(box)
         if self.label is None:
             return covered
-        followed = marks_own(self.label.ink, survey.rgb, survey.paper, box, covered, self.path)
+        followed = marks_own(self.label.ink, cache.rgb, cache.paper, box, covered, self.path)
         if self.label:
             return followed
         # Ink fades out at its edges, so what lies beside it is not surely paper.
-        return followed | (covered & ~dilate(is_ink(survey.rgb[box.slices], survey.paper.under(box)), 2))
+        return followed | (covered & ~dilate(is_ink(cache.rgb[box.slices], cache.paper.under(box)), 2))
 
     def _covered(self, box: Box) -> Bits:
         canvas = Image.new("1", (box.width, box.height))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from sealseg.pipeline.removing import CHOICES, extract, remove
+from sealseg.api.removing import extract, remove
 from sealseg.report.overlay import overlay
+from sealseg.separate.policy import CHOICES
 from sealseg.types import Bits, Box, Mask, Rgb, Segmentation
 
 Tile = tuple[Box, NDArray[np.uint8]]

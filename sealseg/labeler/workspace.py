@@ -6,26 +6,25 @@ from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from pathlib import Path
 
+from sealseg.api.classifying import classify
 from sealseg.color.cascade import Settings, Summary
 from sealseg.detect.detector import Detector
 from sealseg.detect.exemplars import Exemplar
-from sealseg.detect.survey import Survey
-from sealseg.detect.teaching import taught
+from sealseg.detect.page_cache import PageCache
+from sealseg.documents.reading import read_page
 from sealseg.errors import OutputError, TrainingError
 from sealseg.io.exemplars import encode_exemplar
 from sealseg.io.guard import protect
 from sealseg.io.models import load_detector, save_model
-from sealseg.io.pages import read_page
-from sealseg.labeler.earlier import Earlier, saved_model
+from sealseg.labeler.inherited import Inherited, saved_model
 from sealseg.labeler.labelfile import LabelFile
 from sealseg.labeler.pages import list_pages
+from sealseg.learn.labeled import LabeledPage, labeled_pages
+from sealseg.learn.training import Examples
 from sealseg.model import Model
-from sealseg.pipeline.classifying import classify
-from sealseg.pipeline.labeled import LabeledPage, labeled_pages
-from sealseg.pipeline.training import Examples
 from sealseg.types import Segmentation
 
-SURVEYS = 3  # pages kept in memory
+CACHED_PAGES = 3  # pages kept in memory
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,12 @@ class Workspace:
             output, [path for file in self.files for path in (file.image, file.source()) if path], "model"
         )
         self.revision = 0  # counts changes, so that one tab can notice another's
-        self.earlier = Earlier(settings.rgb)
-        self.earlier.add(start)
-        self.survey = lru_cache(SURVEYS)(lambda file: Survey(read_page(file.image, file.number).rgb))
+        self.inherited = Inherited(settings.rgb)
+        self.inherited.add(start)
+        self.cache = lru_cache(CACHED_PAGES)(lambda file: PageCache(read_page(file.image, file.number).rgb))
         # Most strokes leave most marks as they were, and what is cached of a mark goes by its identity.
         self._exemplars: dict[LabelFile, dict[str, Exemplar]] = {}
-        self._taught = lru_cache(1)(lambda exemplars: taught(load_detector(), exemplars))
+        self._taught = lru_cache(1)(load_detector().refit)
         self._examples: dict[LabelFile, Examples | None] = {}
         self._checksums: dict[LabelFile, int] = {}  # of the pages that have labels
         self._output_seen: int | None = None
@@ -66,7 +65,7 @@ class Workspace:
         """Return a page's labels, with whatever another program has done to them meanwhile."""
         file = self.files[index]
         if file.is_stale():
-            file.load(self.survey(file))
+            file.load(self.cache(file))
             self.changed(file)
         return file
 
@@ -84,7 +83,7 @@ class Workspace:
     def found(self, file: LabelFile) -> Segmentation:
         model = self.trained().model
         if self._found is None or self._found[0] != (file, model.detector):
-            self._found = (file, model.detector), classify(self.survey(file), model)
+            self._found = (file, model.detector), classify(self.cache(file), model)
         return self._found[1]
 
     def command(self) -> str:
@@ -108,7 +107,7 @@ class Workspace:
         protect(self.output, (), "model")
         self._read_output()
         parts = [Examples.of_page(page) for page in labeled_pages(images)]
-        save_model(self.earlier.joined(self.trained().kept, parts).fit(self.settings), self.output)
+        save_model(self.inherited.joined(self.trained().kept, parts).fit(self.settings), self.output)
         self._output_seen = Path(self.output).stat().st_mtime_ns
 
     def _read_output(self) -> None:
@@ -117,7 +116,7 @@ class Workspace:
         if path.is_file() and (stamp := path.stat().st_mtime_ns) != self._output_seen:
             self._output_seen = stamp
             if model := saved_model(self.output):
-                self.earlier.add(model)
+                self.inherited.add(model)
                 for file in self.files:
                     self.changed(file)
 
@@ -132,11 +131,11 @@ class Workspace:
         return [part for file in self.files if (part := self._examples[file])]
 
     def _learn(self, file: LabelFile) -> Examples | None:
-        survey = self.survey(file)
-        self._checksums[file] = self.earlier.notice(survey)
+        cache = self.cache(file)
+        self._checksums[file] = self.inherited.notice(cache)
         if not file.points:
             return None
-        examples = Examples.of_page(LabeledPage(survey, file.labels(survey), label_file=file.title))
+        examples = Examples.of_page(LabeledPage(cache, file.labels(cache), label_file=file.title))
         known, keys = (
             self._exemplars.get(file, {}),
             [repr(encode_exemplar(each)) for each in examples.exemplars],
@@ -146,10 +145,10 @@ class Workspace:
         return replace(examples, exemplars=exemplars)
 
     def _train(self, parts: list[Examples]) -> Trained:
-        kept = self.earlier.kept(list(self._checksums.values()), parts)
+        kept = self.inherited.kept(list(self._checksums.values()), parts)
         if not parts:
             return Trained(self.start, lack="Brush where the result is wrong.", kept=kept)
-        examples, doubts = self.earlier.joined(kept, parts), Examples.joined(parts).doubts(self.settings)
+        examples, doubts = self.inherited.joined(kept, parts), Examples.joined(parts).doubts(self.settings)
         detector = self._taught(examples.exemplars)
         try:
             colors = Examples(examples.samples).fit(self.settings, described=False)

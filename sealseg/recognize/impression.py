@@ -76,7 +76,7 @@ def straighten(seal: Impression, side: int) -> Impression:
     points = seal.points()
     if not len(points):
         return Impression(np.zeros((side, side, 2), np.uint8))
-    angle = -_tilt(points)
+    angle = -tilt(points)
     level = points @ similarity(angle)[:2, :2].T
     extent = np.ptp(level, axis=0) + 1
     # A hairline would otherwise be drawn out without limit.
@@ -91,7 +91,7 @@ def _evened(ink: Floats, reach: int) -> Floats:
     return np.asarray(ink / np.maximum(strongest, FAINTEST), np.float32)
 
 
-def _tilt(points: Matrix, bins: int = 128) -> float:
+def tilt(points: Matrix, bins: int = 128) -> float:
     """Return the direction along which the ink lines up best: that of the most peaked projection profile."""
     angles = np.radians(np.arange(-90, 90))
     centered = points - points.mean(axis=0)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sealseg.io.guard import coco_ending
 from sealseg.report.files import Add, Run, relative
-from sealseg.report.lines import Fields, PageReport, unicode_of
+from sealseg.report.page import Fields, PageReport, unicode_of
 from sealseg.types import KINDS, Box, Mark
 
 CATEGORIES = {kind: number for number, kind in enumerate(KINDS, 1)}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sealseg.io.guard import TextOutput
 from sealseg.io.outputs import make_folder, open_output, restrict
-from sealseg.report.lines import PageReport
+from sealseg.report.page import PageReport
 
 Add = Callable[[PageReport], None]
 

@@ -12,9 +12,9 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sealseg.io.outputs import is_stream
-from sealseg.report.concerns import CONCERNS, concern_of, concerns_of
+from sealseg.report.concerns import CONCERNS, concern_of
 from sealseg.report.files import Add, Run, relative
-from sealseg.report.lines import PageReport, count_words, encode_text, noun_of
+from sealseg.report.page import PageReport, count_words, encode_text, noun_of
 
 # Cards shown at a time. The rest wait in <template>s, which a browser neither lays out nor decodes.
 SHOWN = 50
@@ -40,7 +40,7 @@ class _Review:
         self._counts, self._tags = Counter[str](), Counter[str]()
 
     def add(self, report: PageReport) -> None:
-        concerns, marks = concerns_of(report), report.marks or []
+        concerns, marks = report.status, report.marks or []
         tags = [*concerns, "check"] if concerns else ["fine"]
         tags += [] if marks or report.error else ["empty"]
         self._counts += report.counts

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from sealseg.report.concerns import concerns_of
 from sealseg.report.files import Add, Run
-from sealseg.report.lines import PageReport, encode_text
+from sealseg.report.page import PageReport, encode_text
 
 _COUNTED = {"seals": "seal", "signatures": "signature", "handwriting": "handwriting", "stamped lines": "line"}
 _BETWEEN = " | "
@@ -44,7 +43,7 @@ def _cells(report: PageReport, run: Run) -> dict[str, object]:
     return {
         "file": report.file,
         "page": report.page,
-        "status": ", ".join(concerns_of(report)) or "ok",
+        "status": ", ".join(report.status) or "ok",
         **{f"has {text}": verdicts.get(text) for text in run.required},
         **{heading: None if report.error else counts[noun] for heading, noun in _COUNTED.items()},
         "turned": report.turned,

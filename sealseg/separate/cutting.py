@@ -11,13 +11,13 @@ from sealseg.types import Box, Mark, Rgb
 
 EDGE = 4  # pixels around a mark's box, for its soft edge
 GRAIN = 0.06  # of the ink's full strength: less is the paper's grain
-AGREED = 0.85  # of a mark's ink: if the tracer confirms less, the mark is taken as it was given
+AGREED = 0.85  # of a mark's ink: if the segmenter confirms less, the mark is taken as it was given
 DENSE = 90  # the percentile of the ink's strength that is drawn opaque
 
 
-def cut_out(tracer: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
+def cut_out(segmenter: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
     """Return a box around a mark, and in it the mark's ink as RGBA, whole and without the print."""
-    separation = Separation.of(tracer, rgb, mark)
+    separation = Separation.of(segmenter, rgb, mark)
     before, under, ink, content = separation.before, separation.after, separation.ink, separation.content
     given = ink_in(separation.area, mark)
     if np.count_nonzero(given & dilate(ink > 0.5, 1)) < AGREED * mark.pixels:  # it was taught, or cropped
@@ -30,7 +30,7 @@ def cut_out(tracer: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
     plain = plain if plain.any() else ink >= ink.max()
     dense = max(np.percentile(strength[plain], DENSE), 0.05)
 
-    # Dark content hides how strong the ink is. There the tracer says where it runs, at its usual strength.
+    # Dark content hides how strong the ink is. There the segmenter says where it runs, at its usual strength.
     hidden = cv2.GaussianBlur(content, (3, 3), 0) * (2 * cv2.dilate(under.max(axis=0), np.ones((3, 3)))).clip(
         0, 1
     )

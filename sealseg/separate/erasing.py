@@ -8,11 +8,11 @@ import numpy as np
 
 from sealseg.detect.instances import ink_in
 from sealseg.detect.network import Network, sigmoid
-from sealseg.detect.tracer import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
+from sealseg.detect.segmenter import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
 from sealseg.imaging.filters import dilate, hull
 from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
 from sealseg.separate.tidying import tidied
-from sealseg.types import Box, Floats, Mark, Removed, Rgb
+from sealseg.types import Box, Floats, Mark, Removed, Rgb, Troubles
 
 MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
 CLOSENESS = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
@@ -43,9 +43,9 @@ class Separation:
     content: Floats  # and that it has print or another mark, with that ink or without
 
     @classmethod
-    def of(cls, tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark] = ()) -> "Separation":
+    def of(cls, segmenter: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark] = ()) -> "Separation":
         area = surroundings(mark, Box.whole(rgb))
-        traced = trace(tracer, rgb, mark.kind, mark.whole or mark.box, area, CLOSENESS, mark.color)
+        traced = trace(segmenter, rgb, mark.kind, mark.whole or mark.box, area, CLOSENESS, mark.color)
         traced.logits[EVENED] += EVENED_BIAS
         shares = np.stack([traced.fitted(plane) for plane in sigmoid(traced.logits)])
         paper = np.array(cv2.split(traced.fitted(traced.paper)), np.float32)
@@ -82,7 +82,7 @@ class Separation:
         ink, bare, darkest = self.ink > 0.5, self.ink * (1 - self.content), after.max(axis=0)
         ghost = bare[(darkest > SHOWS * before.max(axis=0)) & (darkest > SHOWS / 4)].sum() / (bare.sum() + 1)
 
-        # What the tracer took for content may be the mark's too, unless the print around has that color.
+        # What the segmenter took for content may be the mark's too, unless the print around has that color.
         hue = complex(chroma(np.median(before[:, ink], axis=1)))
         alike = (self.after.max(axis=0) > CONTENT_DARKNESS) & (self.content < 1)
         alike[alike] = has_hue(chroma(self.after[:, alike].T), hue)
@@ -103,7 +103,7 @@ class Separation:
 
     @property
     def hidden(self) -> float:
-        """The share of the content that opaque ink hid, so that not even the tracer misses it.
+        """The share of the content that opaque ink hid, so that not even the segmenter misses it.
 
         A mark's strokes fall by chance, so about as much content lay under them as lies right beside them.
         """
@@ -115,18 +115,24 @@ class Separation:
         return float(missing / (strokes.sum() + missing + 0.03 * inked.sum() + 1))
 
 
-def erase(tracer: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region: Box) -> Removed:
+def erase(
+    segmenter: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region: Box
+) -> tuple[Removed, Troubles]:
     """Take a mark off a page, in place and within a region, and return how much of it went. `others` stay."""
-    separation = Separation.of(tracer, rgb, mark, others)
+    separation = Separation.of(segmenter, rgb, mark, others)
     area = separation.area
     if 4 * np.count_nonzero(separation.ink > 0.5) <= mark.pixels:  # at a closer look, it is print
-        return "no"
+        return "no", {"left": "From close up it looks like print."}
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
     if mark.whole or _is_cut_short(mark, Box.whole(rgb)) or any(_entangled(mark, other) for other in others):
-        return "partial"
+        return "partial", {"left": "Ink that looks like print stays."}
     kept = separation.lost <= MOST_LOST and separation.hidden <= MOST_HIDDEN
-    return "full" if kept and separation.left <= MOST_LEFT else "partial"
+    return (
+        ("full", {})
+        if kept and separation.left <= MOST_LEFT
+        else ("partial", {"left": "Ink that looks like print stays."})
+    )
 
 
 def _is_cut_short(mark: Mark, page: Box) -> bool:

@@ -1,4 +1,4 @@
-"""The tracer's estimate of a page without a mark, held to what the page beside the strokes shows.
+"""The segmenter's estimate of a page without a mark, held to what the page beside the strokes shows.
 
 A network hedges, and that leaves a tinted ghost. Pictures are darkness, 3 x H x W, and chances are H x W.
 """
@@ -26,7 +26,7 @@ def tidied(
 ) -> tuple[Floats, Floats]:
     """Return the darkness without the mark, and that of the bare ground.
 
-    `scale` is the size of one of the tracer's pixels.
+    `scale` is the size of one of the segmenter's pixels.
     """
     inked, stroke = dilate(ink > np.mean(INK), round(2 * scale)), round(STROKE * scale)
     ground = _ground(before, inked, stroke)
@@ -34,7 +34,7 @@ def tidied(
     # Under the ink lies the ground, and content in the color of the content beside it.
     beside = (before - ground) * (content * ~inked)
     tint = _filled(beside, beside.mean(axis=0).clip(0), stroke // 2, default=1).clip(0, 2)
-    # Faint print is not dark enough for the tracer to call it content, but it leaves that in every channel.
+    # Faint print is too pale for the segmenter to call it content, but it leaves that in every channel.
     kept = np.maximum(_ramp(_widened(content), CONTENT), _ramp(_widened((after - ground).min(axis=0)), PALE))
     strokes = (after - ground).mean(axis=0).clip(0) * kept
     covered = _ramp(_widened(ink), INK)

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from sealseg.cli import main
-from sealseg.io.pages import PageFile
+from sealseg.documents.reading import PageFile
 
 
 def misbehave(file, number, decode=PageFile.page):

@@ -16,7 +16,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from sealseg.io.pages import read_page
+from sealseg.documents.reading import read_page
 
 CLASSIFY = ("classify", "--color-only")
 BATCH = (*CLASSIFY, "in", "-o", "out", "--json")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sealseg.io.pages import read_pages
+from sealseg.documents.reading import read_pages
 
 CLASSIFY = ("classify", "--color-only")
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from sealseg.batch import executors, inputs
+from sealseg.jobs.products import is_product
 from sealseg.report import files
 
 WINDOWS = SimpleNamespace(path=ntpath, sep="\\", getcwd=lambda: r"C:\work")
@@ -22,7 +23,7 @@ WINDOWS = SimpleNamespace(path=ntpath, sep="\\", getcwd=lambda: r"C:\work")
 )
 def test_inputs_on_several_drives_are_mirrored_under_their_drives(monkeypatch, names, branches):
     monkeypatch.setattr(inputs, "os", WINDOWS)
-    found = inputs.gather(names)
+    found = inputs.gather(names, is_product)
     assert [found.branch(file.path) for file in found.files] == branches
 
 

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sealseg.documents.reading import read_page, read_pages
 from sealseg.io.models import BUILTIN
-from sealseg.io.pages import read_page, read_pages
-from sealseg.pipeline import removing
+from sealseg.jobs import remove
+from sealseg.separate.cleaning import Cleaned
 
 pytestmark = pytest.mark.usefixtures("finder")
 
@@ -66,6 +67,10 @@ def test_a_piped_page_is_piped_on(sealseg, draw, files, command, name, format):
     ("options", "status"),
     [
         ("--require seal", 0),
+        ("--require seal:1,signature", 0),
+        ("--require seal:2", 1),
+        ("--require seal --require seal", 1),
+        ("--require seal --require seal@0,0,120,160", 0),
         ("--require Seal,signature --region 0,0,240,160", 0),
         ("--require signature --region 0,0,120,160", 1),
         ("--require seal --require signature --region 120,0,999,999", 1),
@@ -91,6 +96,12 @@ def test_each_requirement_has_its_own_region_and_verdict(sealseg, draw, finder, 
     assert [mark["kind"] for mark in line["marks"]] == ["signature"]
 
 
+def test_a_doubtful_mark_meets_no_requirement(sealseg, draw, finder):
+    draw("a.png")
+    finder.score = 0.7
+    assert "doubtful does not count" in sealseg("classify", "a.png", "--require", "seal", status=1).stderr
+
+
 def test_handwriting_is_counted_required_and_removed_apart(sealseg, draw, finder):
     draw("a.png", "b.png")
     finder.pen = "handwriting"
@@ -109,7 +120,7 @@ def test_handwriting_is_counted_required_and_removed_apart(sealseg, draw, finder
 def test_a_seal_that_stays_gets_the_true_reason(sealseg, draw, finder, monkeypatch, score, kept, warning):
     draw("a.png")
     finder.score = score
-    monkeypatch.setattr(removing, "clean", lambda rgb, found, kinds: removing.Cleaned(rgb, ("no", "no")))
+    monkeypatch.setattr(remove, "clean", lambda _, rgb, *rest: Cleaned(rgb, ("no", "no")))
     (line,) = sealseg("remove", "a.png", "--json").lines
     assert [mark.get("kept") for mark in line["marks"]] == [kept, "unasked"]
     (said,) = line["warnings"]
@@ -185,6 +196,7 @@ def test_a_document_with_a_failed_page_is_not_written(sealseg, files):
         ("classify", "Give an IMAGE"),
         ("classify a.png --require signature --color-only", "use --require signature@REGION"),
         ("classify a.png --require seal,logo", "'logo' is not one of"),
+        ("classify a.png --require seal:0", "is no count"),
         ("classify a.png --require seal@", "is no region"),
         ("classify a.png --require seal@50%,50%,100,100", "all in percent"),
         ("classify a.png --require seal --region 0,0,9,9 --region 9,9,20,20", "give it once"),

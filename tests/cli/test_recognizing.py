@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sealseg.pipeline import recognizing
+from sealseg.api import recognizing
 from sealseg.types import Match, TextLine
 
 
@@ -31,7 +31,7 @@ def _recognizer(monkeypatch, finder):
     monkeypatch.setattr(
         recognizing, "match", lambda page, found, name: with_seal(found, match=Match(name, 0.4, "unsure"))
     )
-    monkeypatch.setattr(recognizing, "draw_comparison", lambda page, found, mark, specimens: page)
+    monkeypatch.setattr(recognizing, "draw_comparison", lambda page, found, mark, specimens: page.rgb)
 
 
 def row(name):

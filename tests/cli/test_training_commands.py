@@ -10,7 +10,7 @@ from PIL import Image
 
 import sealseg
 from sealseg.io.images import write_mask
-from sealseg.pipeline.evaluating import (
+from sealseg.learn.evaluating import (
     FALSE,
     MISSED,
     OUTCOME_COLORS,

@@ -11,7 +11,7 @@ import sealseg
 from sealseg import Box, Ink
 from sealseg.detect.candidates import Candidate
 from sealseg.detect.detector import Detector
-from sealseg.detect.survey import Survey
+from sealseg.detect.page_cache import PageCache
 from sealseg.io.models import BUILTIN
 from sealseg.types import KINDS
 from training.generator import handwriting
@@ -37,7 +37,7 @@ def letter(*seals, pen=None):
     for x, y, color in seals:
         page.stamp(x, y, ("HARBOR SUPPLIES", "OFFICE"), color)
     if pen:
-        page.write(125, 180, handwriting.signature(page.dice, lettering=False), 50, pen)
+        page.write(125, 180, handwriting.signature(page.rng, lettering=False), 50, pen)
     return *page.scan((250, 250, 246)), [layer.box_in(Box(0, 0, 1050, 1485)) for layer in page.layers]
 
 
@@ -196,7 +196,7 @@ def test_an_oval_is_called_oval(invoice, truth):
 def test_a_doubtful_seal_needs_paper_between_its_strokes(invoice, truth, monkeypatch, darkest, kept):
     box, rgb = Box.around(truth & 1 > 0), invoice.copy()
     rgb[box.slices] = rgb[box.slices] * (darkest / 255)
-    doubtful = Candidate(box.scaled(Survey(rgb).zoom), {"seal": 0.7}, "round")
+    doubtful = Candidate(box.scaled(PageCache(rgb).zoom), {"seal": 0.7}, "round")
     monkeypatch.setattr(Detector, "score", lambda *_: [doubtful])
     assert bool(sealseg.classify(rgb).marks) == kept
 

@@ -4,7 +4,7 @@ import pytest
 from sealseg import Box, Ink
 from sealseg.detect import review
 from sealseg.detect.candidates import Candidate
-from sealseg.detect.survey import Survey
+from sealseg.detect.page_cache import PageCache
 from sealseg.io.models import load_detector
 
 BOX = Box(100, 100, 200, 160)
@@ -34,8 +34,8 @@ def test_a_look_that_sees_nothing_votes_against_the_mark_but_not_on_its_kind():
 
 @pytest.mark.parametrize("turn", [0, 90])
 def test_each_look_at_a_seal_finds_it_in_the_same_place(invoice, turn):
-    survey, detector = Survey(np.rot90(invoice, turn // 90)), load_detector()
-    turned, proposals = detector.propose(survey)
+    cache, detector = PageCache(np.rot90(invoice, turn // 90)), load_detector()
+    turned, proposals = detector.propose(cache)
     seal = next(each for each in proposals if each.ink == Ink.SEAL)
-    looks = review.looks(survey, detector.locator, turned, seal)
+    looks = review.looks(cache, detector.locator, turned, seal)
     assert [each.box.iou(seal.box) > 0.8 for each in looks] == [True, True]

@@ -5,7 +5,7 @@ import pytest
 
 import sealseg
 from sealseg import Box, Ink
-from sealseg.pipeline.labeled import labeled_pages
+from sealseg.learn.labeled import labeled_pages
 from tests.conftest import SAMPLES
 from tests.drawn import run
 

@@ -9,9 +9,9 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
-from sealseg.io.documents import Document, make_sheet
-from sealseg.io.pages import count_pages, read_page
-from sealseg.io.pages.retouching import write_retouched
+from sealseg.documents.reading import count_pages, read_page
+from sealseg.documents.writing import Document, encode_page
+from sealseg.io.raster.retouching import write_retouched
 
 DEEP = np.random.default_rng(0).integers(0, 2**16, (48, 70, 4), np.uint16)
 RGB = (DEEP[..., :3] >> 8).astype(np.uint8)
@@ -29,7 +29,7 @@ def retouched(source, format=None, number=1, lossless=True):
     with target.open("w+b") as file:
         if (format or page.format) == "TIFF":
             with Document(file, source, "TIFF") as document:
-                document.add(make_sheet(source, page, picture, "TIFF", retouched=True))
+                document.add(encode_page(source, page, picture, "TIFF", retouched=True))
         else:
             write_retouched(file, source, page, picture, format or page.format, "Changed")
     error = np.abs(read_page(target, number).rgb.astype(int) - picture)

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sealseg.documents.reading import read_page
 from sealseg.errors import OutputError
 from sealseg.io.images import MASK_COLORS, save_picture, write_mask, write_picture
 from sealseg.io.outputs import open_output, refuse_to_replace, write_output
-from sealseg.io.pages import read_page
 from sealseg.report.overlay import INK_COLORS, overlay
 from sealseg.types import Ink
 

@@ -10,7 +10,7 @@ from PIL import Image
 import sealseg
 from sealseg import Ink, InputError
 from sealseg.color.cascade import Settings
-from sealseg.detect.survey import Survey
+from sealseg.detect.page_cache import PageCache
 from sealseg.io.labels import find_labels, labeled_images
 from sealseg.labeler.server import create_app
 from sealseg.labeler.strokes import Stroke
@@ -101,7 +101,7 @@ def test_every_change_is_saved_and_can_be_undone():
 
 def test_a_brush_takes_only_the_marks_own_ink_and_corrects_what_was_there():
     stroke = Stroke(Label.SEAL, [(60, 68), (44, 95), (43, 110), (50, 140)], radius=35)
-    points = stroke.applied({(43, 110): Label.SIGNATURE, (72, 110): Label.BACKGROUND}, Survey(PAGE))
+    points = stroke.applied({(43, 110): Label.SIGNATURE, (72, 110): Label.BACKGROUND}, PageCache(PAGE))
     assert points.pop((72, 110)) == Ink.BACKGROUND
     assert len(points) >= 6
     assert {(ink, MASK[y, x]) for (x, y), ink in points.items()} == {(Ink.SEAL, Ink.SEAL)}
@@ -110,7 +110,7 @@ def test_a_brush_takes_only_the_marks_own_ink_and_corrects_what_was_there():
 def test_a_brush_takes_the_ink_that_it_follows():
     page = draw_page(seal=BLUE)[0]
     stroke = Stroke(Label.SIGNATURE, [(x, 110) for x in range(70, 130, 5)], radius=40)
-    colors = [page[y, x] for x, y in stroke.applied({}, Survey(page))]
+    colors = [page[y, x] for x, y in stroke.applied({}, PageCache(page))]
     assert np.abs(np.array(colors) - BLACK).max() < 10
 
 
@@ -213,7 +213,7 @@ def test_scripts_have_their_type_whatever_the_system_says(monkeypatch):
 
 
 def test_a_background_stroke_leaves_out_a_rim_that_it_meets():
-    points = Stroke(Label.BACKGROUND, [(x, 110) for x in range(50, 130, 5)], 5).applied({}, Survey(PAGE))
+    points = Stroke(Label.BACKGROUND, [(x, 110) for x in range(50, 130, 5)], 5).applied({}, PageCache(PAGE))
     assert {MASK[y, x] for x, y in points} == {Ink.BACKGROUND}
     assert sum(PAGE[y, x].max() < 50 for x, y in points) >= len(points) // 3
 
@@ -221,7 +221,7 @@ def test_a_background_stroke_leaves_out_a_rim_that_it_meets():
 def test_a_wide_brush_leaves_points_all_along_its_path():
     page = np.full((1000, 1000, 3), 240, np.uint8)
     page[490:510, 100:400] = RED
-    points = Stroke(Label.SEAL, [(100, 500), (400, 500)], 60).applied({}, Survey(page))
+    points = Stroke(Label.SEAL, [(100, 500), (400, 500)], 60).applied({}, PageCache(page))
     assert np.diff(sorted([100, *(x for x, _ in points), 400])).max() < 15
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 import sealseg
 from sealseg import InputError, Segmentation
-from sealseg.pipeline import recognizing
+from sealseg.api import recognizing
 from sealseg.recognize import engines, picture
 from tests.recognize.seals import BLUE, on_paper, pressed, ring, stamp
 

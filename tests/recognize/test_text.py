@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from sealseg.pipeline.recognizing import load_engine
+from sealseg.api.recognizing import load_engine
 from sealseg.recognize.engines import Token
 from sealseg.recognize.impression import Impression, blur
 from sealseg.recognize.lines import legible_part

@@ -6,7 +6,7 @@ import pytest
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
 
-from sealseg.io.pages import read_page
+from sealseg.documents.reading import read_page
 from sealseg.report.coco import run_lengths
 from sealseg.types import Box, Mark
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from sealseg.report.files import Run, open_report
 from sealseg.report.html import SHOWN
-from sealseg.report.lines import PageReport
+from sealseg.report.page import PageReport
 from tests.labeler.browser import CHROMIUM
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -73,7 +73,7 @@ def test_what_needs_a_person_comes_first_and_can_be_filtered(show):
         page_with("voided", ["void"], removed="full"),
         page_with("left alone", ["emblem"], removed="no", kept="doubtful", score=0.55),
         page_with("doubtful", score=0.7),
-        page_with("fine", text=[{"line": "ACME 公司"}]),
+        page_with("fine", text=[{"line": "ACME 公司", "score": 0.99}]),
         PageReport("empty", 1, marks=[]),
     ]
     write(*reversed(ordered))

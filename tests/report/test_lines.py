@@ -1,7 +1,7 @@
 import json
 from dataclasses import replace
 
-from sealseg.report.lines import to_json
+from sealseg.report.page import to_json
 from sealseg.types import Match, TextLine
 
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from sealseg.report.files import Run, open_report
-from sealseg.report.lines import PageReport
+from sealseg.report.page import PageReport
 
 PLAIN = ["上海示例有限公司", "3M Company", "001.jpg", 'a;=1+1\t"b",c', "May"]
 RISKY = [
@@ -31,7 +31,7 @@ def rows(name):
 def write_texts(path):
     with open_report(str(path), Run("read", None, (), [])) as add:
         for text in (*PLAIN, *RISKY):
-            seal = {"kind": "seal", "score": 1, "text": [{"line": text}]}
+            seal = {"kind": "seal", "score": 1, "text": [{"line": text, "score": 1}]}
             add(PageReport(text, 1, marks=[seal], subjects=[0]))
 
 

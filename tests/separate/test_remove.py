@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from sealseg import classify
-from sealseg.detect.tracer import trace
+from sealseg.api.removing import clean, extract, remove
+from sealseg.detect.segmenter import trace
 from sealseg.errors import InputError
 from sealseg.imaging.filters import dilate
-from sealseg.pipeline.removing import clean, extract, is_doubtful, remove
 from sealseg.separate import erasing
 from sealseg.types import Box
 from tests.stamped import (
@@ -218,7 +218,7 @@ def test_a_cutout_has_the_seal_in_its_color_and_none_of_the_print(color):
     assert abs(cutout.rgba[0, 0, :3] - (255 - 0.85 * (255 - np.array(color)))).max() < 25
 
 
-@pytest.mark.parametrize(("color", "shape", "score"), [(RED, "round", 0.7), (BLACK, "rectangle", 0.9)])
+@pytest.mark.parametrize(("color", "shape", "score"), [(RED, "round", 0.7), (BLACK, "rectangle", 0.79)])
 def test_a_doubtful_seal_stays_but_can_be_cut_out(color, shape, score):
     case = stamped(color)
     doubtful = found(case.rgb, replace(case.found.marks[0], shape=shape, score=score))
@@ -226,22 +226,13 @@ def test_a_doubtful_seal_stays_but_can_be_cut_out(color, shape, score):
     assert cleaned.removed == ("no",)
     assert np.array_equal(cleaned.rgb, case.rgb)
     assert len(extract(case.rgb, doubtful)) == 1
+    assert clean(case.rgb, doubtful, doubtful=True).removed != ("no",)
 
 
-def test_a_gray_seal_in_the_letterhead_stays_unless_a_region_points_at_it():
-    crest = seal((500, 10, 660, 170))
-    rgb = page((crest, BLACK))
-    marks = found(rgb, mark(rgb, crest > 0.3))
-    assert clean(rgb, marks).removed == ("no",)
-    assert clean(rgb, replace(marks, region=Box(400, 0, 720, 250))).removed != ("no",)
-
-
-@pytest.mark.parametrize(("tilt", "stays"), [(0, True), (6, False)])
-def test_a_gray_frame_stays_if_it_is_as_level_as_a_table(tilt, stays):
-    frame = layer(lambda draw: draw.regular_polygon((340, 380, 150), 4, tilt, None, 255, 6))
-    rgb = page((frame, BLACK))
-    marks = found(rgb, mark(rgb, frame > 0.3, shape="rectangle"))
-    assert is_doubtful(marks.marks[0], marks) == stays
+def test_only_its_score_makes_a_seal_doubtful():
+    ring = seal((500, 10, 660, 170))  # gray, and in the letterhead
+    rgb = page((ring, BLACK))
+    assert clean(rgb, found(rgb, mark(rgb, ring > 0.3))).removed != ("no",)
 
 
 def test_a_ring_that_was_found_in_part_is_not_fully_removed():

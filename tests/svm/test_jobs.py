@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sealseg.api.flattening import flatten
 from sealseg.io.models import load_model
-from sealseg.pipeline.flattening import flatten
-from sealseg.pipeline.inks import find_inks
+from sealseg.learn.inks import find_inks
 from sealseg.report import plots
 from sealseg.svm import KERNELS, STRATEGIES
 from sealseg.types import Ink

@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
-from training.generator.chance import Dice
 from training.generator.lettering import LATIN
+from training.generator.rng import Rng
 
 Stroke = NDArray[np.float64]  # points x, y, where a small letter is about one unit tall
 # Single-line fonts by A. V. Hershey, US National Bureau of Standards.
@@ -32,90 +32,90 @@ def _alphabet(name: str) -> list[tuple[float, list[Stroke]]]:
     return glyphs
 
 
-def lettered(dice: Dice, text: str, font: str, haste: float) -> list[Stroke]:
+def lettered(rng: Rng, text: str, font: str, haste: float) -> list[Stroke]:
     """Write text. With more haste, up to 1, letters vary more, lose their corners and run together."""
     strokes: list[Stroke] = []
-    x, capital = 0.0, 1 + dice.random() * haste * 1.3
-    spacing = dice.choice([dice.uniform(0.85, 1.2)] * 5 + [1.8]) if font == "futural" else 1
+    x, capital = 0.0, 1 + rng.random() * haste * 1.3
+    spacing = rng.choice([rng.uniform(0.85, 1.2)] * 5 + [1.8]) if font == "futural" else 1
     for letter in text:
         width, parts = _alphabet(font)[ord(letter) - 32]
-        size = np.exp(dice.normals(2) * (0.08 + 0.2 * haste)) * (capital if letter.isupper() else 1)
-        shear, lift = dice.gauss(0, 0.12), dice.gauss(0, 0.08)
+        size = np.exp(rng.normals(2) * (0.08 + 0.2 * haste)) * (capital if letter.isupper() else 1)
+        shear, lift = rng.gauss(0, 0.12), rng.gauss(0, 0.08)
         for part in parts:
             stroke = _evenly(part * size, 0.12)
-            stroke += _wander(dice, len(stroke), 8) * (0.04 + 0.1 * haste)
+            stroke += _wander(rng, len(stroke), 8) * (0.04 + 0.1 * haste)
             stroke += np.column_stack([x - shear * stroke[:, 1], np.full(len(stroke), lift)])
-            if strokes and math.dist(strokes[-1][-1], stroke[0]) < 0.3 + 1.2 * haste * dice.random():
+            if strokes and math.dist(strokes[-1][-1], stroke[0]) < 0.3 + 1.2 * haste * rng.random():
                 strokes[-1] = np.vstack([strokes[-1], stroke])
             else:
                 strokes.append(stroke)
-        x += width * size[0] * dice.uniform(1 - 0.4 * haste, 1.1) * spacing
+        x += width * size[0] * rng.uniform(1 - 0.4 * haste, 1.1) * spacing
     return [gaussian_filter1d(stroke, 0.7 + 2.2 * haste, axis=0, mode="nearest") for stroke in strokes]
 
 
-def scrawl(dice: Dice) -> list[Stroke]:
+def scrawl(rng: Rng) -> list[Stroke]:
     """Swing the pen up and down as the hand moves right, which is all that is left of a practiced name."""
-    swings = dice.randint(5, 16)
-    heights = np.exp(dice.normals(swings) * dice.uniform(0.2, 0.7)) * np.linspace(
-        dice.uniform(1, 2.2), 0.7, swings
+    swings = rng.randint(5, 16)
+    heights = np.exp(rng.normals(swings) * rng.uniform(0.2, 0.7)) * np.linspace(
+        rng.uniform(1, 2.2), 0.7, swings
     )
-    y = heights * np.resize([0.35, -0.8], swings) + dice.normals(swings) * dice.uniform(0, 0.5)
-    x = np.cumsum(dice.uniform(0.25, 0.9) + dice.normals(swings) * dice.uniform(0.15, 0.8))
+    y = heights * np.resize([0.35, -0.8], swings) + rng.normals(swings) * rng.uniform(0, 0.5)
+    x = np.cumsum(rng.uniform(0.25, 0.9) + rng.normals(swings) * rng.uniform(0.15, 0.8))
     return [_through(np.column_stack([x, y]))]
 
 
-def flourish(dice: Dice, strokes: list[Stroke]) -> Stroke:
+def flourish(rng: Rng, strokes: list[Stroke]) -> Stroke:
     """Return a tail, an underline, or a great loop for what is written."""
     points = np.vstack(strokes)
     left, right, end = points[:, 0].min(), points[:, 0].max(), strokes[-1][-1]
-    width, style = right - left + 1, dice.random()
+    width, style = right - left + 1, rng.random()
     if style < 0.3:
-        tail = np.array([dice.uniform(0.3, 1.5), dice.uniform(-0.7, 0.15)]) * width
-        return _through(np.array([end, end + tail * 0.4 + (0, dice.gauss(0, 0.03) * width), end + tail]))
+        tail = np.array([rng.uniform(0.3, 1.5), rng.uniform(-0.7, 0.15)]) * width
+        return _through(np.array([end, end + tail * 0.4 + (0, rng.gauss(0, 0.03) * width), end + tail]))
     if style < 0.6:
-        y, start = dice.uniform(0, 1.8), left - width * dice.uniform(-0.2, 0.4)
-        stop = (right + width * dice.uniform(-0.1, 0.9), y - dice.uniform(0, 0.2) * width)
+        y, start = rng.uniform(0, 1.8), left - width * rng.uniform(-0.2, 0.4)
+        stop = (right + width * rng.uniform(-0.1, 0.9), y - rng.uniform(0, 0.2) * width)
         line = [
-            (start, y + dice.uniform(0, 1)),
-            ((start + stop[0]) / 2, (y + stop[1]) / 2 + dice.gauss(0, 0.3)),
+            (start, y + rng.uniform(0, 1)),
+            ((start + stop[0]) / 2, (y + stop[1]) / 2 + rng.gauss(0, 0.3)),
             stop,
         ]
-        return _through(np.array([end, *line] if dice.chance(0.4) else line))
-    angles = dice.uniform(0, 6.3) + np.arange(dice.randint(4, 9)) * dice.choice([-1.3, 1.3])
-    radii = np.array([dice.uniform(0.15, 0.6) * width, dice.uniform(1, 3.2)])
+        return _through(np.array([end, *line] if rng.chance(0.4) else line))
+    angles = rng.uniform(0, 6.3) + np.arange(rng.randint(4, 9)) * rng.choice([-1.3, 1.3])
+    radii = np.array([rng.uniform(0.15, 0.6) * width, rng.uniform(1, 3.2)])
     loop = (
-        np.column_stack([np.cos(angles), np.sin(angles)]) * radii * np.exp(dice.normals(len(angles), 2) * 0.2)
+        np.column_stack([np.cos(angles), np.sin(angles)]) * radii * np.exp(rng.normals(len(angles), 2) * 0.2)
     )
-    return _through(loop + np.array([left + width * dice.uniform(0, 0.6), -0.7]))
+    return _through(loop + np.array([left + width * rng.uniform(0, 0.6), -0.7]))
 
 
-def signature(dice: Dice, lettering: bool = True) -> list[Stroke]:
-    style = dice.random() if lettering else 0
+def signature(rng: Rng, lettering: bool = True) -> list[Stroke]:
+    style = rng.random() if lettering else 0
     if style < 0.35:
-        strokes = scrawl(dice)
+        strokes = scrawl(rng)
     elif style < 0.39:
         kanji = [chr(32 + index) for index, (_, parts) in enumerate(_alphabet("japanese")) if len(parts) > 4]
-        name = "".join(dice.choices(kanji, k=dice.randint(2, 3)))
-        return _slanted(dice, lettered(dice, name, "japanese", dice.uniform(0.2, 0.6)))
+        name = "".join(rng.choices(kanji, k=rng.randint(2, 3)))
+        return _slanted(rng, lettered(rng, name, "japanese", rng.uniform(0.2, 0.6)))
     else:
-        name = _word(dice, 1, 8).title()
-        if dice.chance(0.3):
-            name = dice.choice([_word(dice, 1, 1).upper() + ".", _word(dice, 3, 6).title() + " "]) + name
+        name = _word(rng, 1, 8).title()
+        if rng.chance(0.3):
+            name = rng.choice([_word(rng, 1, 1).upper() + ".", _word(rng, 3, 6).title() + " "]) + name
         strokes = lettered(
-            dice, name, dice.choice(["cursive", "scripts", "cursive", "futural"]), dice.uniform(0.3, 1)
+            rng, name, rng.choice(["cursive", "scripts", "cursive", "futural"]), rng.uniform(0.3, 1)
         )
-    for _ in range(dice.choice([0, 1, 1, 2, 2, 3])):
-        strokes.append(flourish(dice, strokes))
-    return _slanted(dice, strokes)
+    for _ in range(rng.choice([0, 1, 1, 2, 2, 3])):
+        strokes.append(flourish(rng, strokes))
+    return _slanted(rng, strokes)
 
 
-def entry(dice: Dice, text: str, haste: float) -> list[Stroke]:
+def entry(rng: Rng, text: str, haste: float) -> list[Stroke]:
     """Write what people fill in, with no flourish."""
-    font = dice.choice(["cursive", "futural", "scripts"]) if text[-1].islower() else "futural"
-    return _slanted(dice, lettered(dice, text, font, haste))
+    font = rng.choice(["cursive", "futural", "scripts"]) if text[-1].islower() else "futural"
+    return _slanted(rng, lettered(rng, text, font, haste))
 
 
-def squiggle(dice: Dice) -> list[Stroke]:
+def squiggle(rng: Rng) -> list[Stroke]:
     """Draw a tick, a ring around a word, or the wavy line that closes a column."""
     shapes = (
         [(0, 0), (0.7, 1), (0.9, 0.9), (3.5, -2)],
@@ -123,21 +123,21 @@ def squiggle(dice: Dice) -> list[Stroke]:
         [(0, 0), (-1, 6), (1, 12), (0, 19)],
         [(0, 0), (5, -6), (10, -13)],
     )
-    points = np.array(dice.choice(shapes))
-    return [_through(points + dice.normals(*points.shape) * np.ptp(points) * 0.05)]
+    points = np.array(rng.choice(shapes))
+    return [_through(points + rng.normals(*points.shape) * np.ptp(points) * 0.05)]
 
 
-def draw(dice: Dice, strokes: list[Stroke], zoom: float, nib: float) -> Image.Image:
+def draw(rng: Rng, strokes: list[Stroke], zoom: float, nib: float) -> Image.Image:
     """Return the strokes' coverage at `zoom` pixels a unit, under a pen `nib` pixels wide."""
     fine = 3 if nib < 2.5 else 2
     corner = np.vstack(strokes).min(axis=0)
     paths = [((stroke - corner) * zoom + nib + 2) * fine for stroke in strokes]
     width, height = np.vstack(paths).max(axis=0) + (nib + 2) * fine
     canvas = Image.new("L", (int(width), int(height)))
-    pen, unevenness = ImageDraw.Draw(canvas), dice.uniform(0, 0.28)
+    pen, unevenness = ImageDraw.Draw(canvas), rng.uniform(0, 0.28)
     for path in paths:
         path = _evenly(path, 2.0 * fine)
-        pressure = 1 + unevenness * _wander(dice, len(path), 14)[:, 0]
+        pressure = 1 + unevenness * _wander(rng, len(path), 14)[:, 0]
         pressure[-6:] *= np.linspace(1, 1 - 2 * unevenness, 6)[-len(path) :]  # the pen lifts
         for (start, stop), force in zip(pairwise(path.tolist()), pressure.clip(0.4, 1.6), strict=False):
             shade, radius = round(255 * min(force, 1)), max(nib * fine * force**0.7, 1) / 2
@@ -147,12 +147,12 @@ def draw(dice: Dice, strokes: list[Stroke], zoom: float, nib: float) -> Image.Im
     return canvas.reduce(fine)
 
 
-def _word(dice: Dice, shortest: int, longest: int) -> str:
-    return "".join(dice.choices(LATIN, k=dice.randint(shortest, longest)))
+def _word(rng: Rng, shortest: int, longest: int) -> str:
+    return "".join(rng.choices(LATIN, k=rng.randint(shortest, longest)))
 
 
-def _slanted(dice: Dice, strokes: list[Stroke]) -> list[Stroke]:
-    hand = np.array([[dice.scale(0.7, 1.4), 0], [-dice.gauss(0.3, 0.35), 1]])
+def _slanted(rng: Rng, strokes: list[Stroke]) -> list[Stroke]:
+    hand = np.array([[rng.scale(0.7, 1.4), 0], [-rng.gauss(0.3, 0.35), 1]])
     return [stroke @ hand for stroke in strokes]
 
 
@@ -169,7 +169,7 @@ def _evenly(points: Stroke, step: float) -> Stroke:
     return np.column_stack([np.interp(stops, along, axis) for axis in points.T])
 
 
-def _wander(dice: Dice, count: int, period: int) -> Stroke:
+def _wander(rng: Rng, count: int, period: int) -> Stroke:
     """Return `count` smoothly drifting pairs of about unit spread."""
-    knots = dice.normals(2, count // period + 2)
+    knots = rng.normals(2, count // period + 2)
     return np.column_stack([np.interp(np.arange(count) / period, np.arange(len(row)), row) for row in knots])

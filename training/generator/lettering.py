@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from training.generator.chance import Dice
+from training.generator.rng import Rng
 
 FONT_FOLDER = Path("/usr/share/fonts")
 WORD_LIST = Path("/usr/share/dict/american-english")
@@ -19,6 +19,11 @@ FONTS = {
     "chinese": ("gbsn00lp*", "gkai00mp*", "wqy-zenhei.ttc", "NotoSerifCJK*", "NotoSerifCJK*", "NotoSansCJK*"),
     "devanagari": ("Lohit-Devanagari*", "Sarai*", "kalimati*", "samanata*"),
     "arabic": ("Amiri-[BR]*",),
+    "korean": ("NotoSerifCJK*", "NotoSansCJK*"),
+    "bengali": ("Lohit-Bengali*",),
+    "kannada": ("Lohit-Kannada*",),
+    "tamil": ("Lohit-Tamil*",),
+    "thai": ("Garuda*",),
     "vietnamese": ("liberation2/LiberationS*",),
     "calligraphy": ("Z003*.otf", "DancingScript*", "lobster*", "KaushanScript*"),
     "hand": (
@@ -30,7 +35,10 @@ FONTS = {
     "pictures": ("Symbola*",),
     "icons": ("FontAwesome.otf",),
 }  # fmt: skip
-SCRIPTS = {"latin": 58, "cyrillic": 10, "chinese": 18, "devanagari": 7, "arabic": 2, "vietnamese": 5}
+SCRIPTS = {
+    "latin": 52, "cyrillic": 9, "chinese": 16, "devanagari": 8, "korean": 5, "vietnamese": 4, "arabic": 2,
+    "bengali": 1, "kannada": 1, "tamil": 1, "thai": 1,
+}  # fmt: skip
 LATIN = "eeeeaaaiiioouutttnnnsssrrhhllddccmmpgfbvwykxzj"
 LETTERS = {
     "cyrillic": "".join(map(chr, range(0x430, 0x450))) + "\u043e\u0435\u0430\u0438\u043d\u0442" * 3,
@@ -44,6 +52,13 @@ LETTERS = {
     ),
     "devanagari": "".join(map(chr, [*range(0x915, 0x939), *[0x93E, 0x93F, 0x940, 0x941, 0x947, 0x94B] * 3])),
     "arabic": "".join(map(chr, range(0x628, 0x63A))),
+    "korean": "".join(
+        bytes([row, cell]).decode("euc_kr") for row in range(176, 201) for cell in range(161, 255, 3)
+    ),
+    "bengali": "".join(map(chr, [*range(0x995, 0x9A9), *range(0x9AA, 0x9B1), *[0x9BE, 0x9BF, 0x9C7] * 3])),
+    "kannada": "".join(map(chr, [*range(0xC95, 0xCA9), *range(0xCAA, 0xCB4), *[0xCBE, 0xCC1] * 3])),
+    "tamil": "கஙசஞடணதநபமயரலவழளறனஅஇஉஎ",
+    "thai": "".join(map(chr, [*range(0xE01, 0xE2F), *[0xE32, 0xE35, 0xE40, 0xE48] * 3])),
     "pictures": "".join(
         map(chr, [*range(0x1F330, 0x1F393), *range(0x1F400, 0x1F43E), *range(0x1F600, 0x1F640)])
     ),
@@ -72,23 +87,23 @@ class Face:
     file: Path
 
     @classmethod
-    def pick(cls, dice: Dice, script: str | None = None) -> "Face":
-        script = script or dice.weighted(SCRIPTS)
-        return cls(script, dice.choice(_font_files(dice.choice(FONTS[script]))))
+    def pick(cls, rng: Rng, script: str | None = None) -> "Face":
+        script = script or rng.weighted(SCRIPTS)
+        return cls(script, rng.choice(_font_files(rng.choice(FONTS[script]))))
 
     def font(self, size: float) -> ImageFont.FreeTypeFont:
         return _font(self.file, max(round(size), 4))
 
-    def words(self, dice: Dice, length: int, capitals: bool = False) -> str:
+    def words(self, rng: Rng, length: int, capitals: bool = False) -> str:
         """Return about as much text as `length` Latin letters would fill."""
         letters = LETTERS.get(self.script, "")
         if self.script in ("chinese", "kanji"):
-            return "".join(dice.choices(letters, k=max(length // 2, 1)))
-        text = ""
+            return "".join(rng.choices(letters, k=max(length // 2, 1)))
+        text, length = "", length // 2 + 1 if self.script == "korean" else length
         while len(text) < length:
-            word = "".join(dice.choices(letters, k=dice.randint(2, 8))) if letters else english(dice)
-            word = number(dice) if dice.chance(0.08) else word
-            text += (word.title() if dice.chance(0.3) else word) + dice.choice([" "] * 8 + [", ", ". ", ": "])
+            word = "".join(rng.choices(letters, k=rng.randint(2, 8))) if letters else english(rng)
+            word = number(rng) if rng.chance(0.08) else word
+            text += (word.title() if rng.chance(0.3) else word) + rng.choice([" "] * 8 + [", ", ". ", ": "])
         text = text[:length].strip()
         return text.upper() if capitals else text
 
@@ -107,24 +122,24 @@ def _dictionary() -> list[str]:
     return [word for word in words if word.isalpha() and word.isascii() and len(word) < 11]
 
 
-def english(dice: Dice) -> str:
+def english(rng: Rng) -> str:
     """Return a word. Short ones are the commoner, as in real text."""
-    return min(dice.choices(_dictionary(), k=dice.randint(1, 6)), key=len)
+    return min(rng.choices(_dictionary(), k=rng.randint(1, 6)), key=len)
 
 
-def number(dice: Dice) -> str:
+def number(rng: Rng) -> str:
     """Return a date, an amount or an account number."""
-    day, month, year = dice.randint(1, 28), dice.randint(1, 12), dice.randint(1990, 2030)
-    name = dice.choice(["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "AUG", "SEP", "OCT", "NOV", "DEC"])
-    digits = "".join(dice.choices("0123456789", k=dice.randint(4, 14)))
-    amount = f"{dice.scale(1, 1e6):,.2f}"
-    return dice.choice([f"{day:02} {name} {year}", f"{day:02}.{month:02}.{year}", digits, amount])
+    day, month, year = rng.randint(1, 28), rng.randint(1, 12), rng.randint(1990, 2030)
+    name = rng.choice(["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "AUG", "SEP", "OCT", "NOV", "DEC"])
+    digits = "".join(rng.choices("0123456789", k=rng.randint(4, 14)))
+    amount = f"{rng.scale(1, 1e6):,.2f}"
+    return rng.choice([f"{day:02} {name} {year}", f"{day:02}.{month:02}.{year}", digits, amount])
 
 
-def picture(dice: Dice, size: float, script: str | None = None) -> Image.Image:
+def picture(rng: Rng, size: float, script: str | None = None) -> Image.Image:
     """Return a drawing or an icon whose longer side is `size`."""
-    face = Face.pick(dice, script or dice.choice(["pictures", "icons"]))
-    glyph = face.set(dice.choice(LETTERS[face.script]), 160, dice.choice([0, 0, 0.5, 1]))
+    face = Face.pick(rng, script or rng.choice(["pictures", "icons"]))
+    glyph = face.set(rng.choice(LETTERS[face.script]), 160, rng.choice([0, 0, 0.5, 1]))
     return stretched(glyph, *(side * size / max(glyph.size) for side in glyph.size))
 
 

@@ -11,8 +11,8 @@ from sealseg.recognize.impression import Impression, blur
 from sealseg.recognize.match import FILE, SAME, Specimens, Verifier
 from sealseg.svm import SVC, Platt
 from sealseg.types import Matrix
-from training.generator.chance import Dice
 from training.generator.office import any_die
+from training.generator.rng import Rng
 from training.matching.impressions import press
 from training.matching.lookalikes import Design, blotted, carved_again
 
@@ -28,30 +28,30 @@ GENUINE = "genuine"
 
 def pairs(seed: int) -> Iterator[tuple[str, Comparison]]:
     """Yield the comparisons of one specimen with its own die and with others, each with its kind."""
-    dice = Dice(seed)
-    if dice.chance(0.7):
-        design = Design.pick(dice)
+    rng = Rng(seed)
+    if rng.chance(0.7):
+        design = Design.pick(rng)
         die = design.cut()
-        others = {"misspelled": design.misspelled(dice).cut()}
-        if dice.chance(0.2):
-            others["another font"] = design.in_another_font(dice).cut()
+        others = {"misspelled": design.misspelled(rng).cut()}
+        if rng.chance(0.2):
+            others["another font"] = design.in_another_font(rng).cut()
         else:
-            others["carved again"] = carved_again(dice, die)
+            others["carved again"] = carved_again(rng, die)
     else:
-        die = any_die(dice)
-        others = {"carved again": carved_again(dice, die), "stranger": any_die(dice)}
-        if dice.chance(0.3):
-            others["blot"] = blotted(dice, die)
+        die = any_die(rng)
+        others = {"carved again": carved_again(rng, die), "stranger": any_die(rng)}
+        if rng.chance(0.3):
+            others["blot"] = blotted(rng, die)
     # Some dies always print well.
-    wear = dice.choice([0.15, 0.15, 0.5, 1] if die.shape == "round" else [0.3, 1, 1.2])
-    specimen = press(dice, die, wear * dice.uniform(0.3, 1), dice.chance(0.1))
+    wear = rng.choice([0.15, 0.15, 0.5, 1] if die.shape == "round" else [0.3, 1, 1.2])
+    specimen = press(rng, die, wear * rng.uniform(0.3, 1), rng.chance(0.1))
     if not len(specimen.points()):
         return
     specimens = Specimens.of(["die"], [specimen])
     for kind, other in others.items():
         # Both dies are pressed in just the same way, so that the SVM learns the difference and not the wear.
-        twin, worn, crossed = dice.getrandbits(32), wear * dice.uniform(0.4, 1), dice.chance(0.5)
-        genuine, forged = (press(Dice(twin), each, worn, crossed) for each in (die, other))
+        twin, worn, crossed = rng.getrandbits(32), wear * rng.uniform(0.4, 1), rng.chance(0.5)
+        genuine, forged = (press(Rng(twin), each, worn, crossed) for each in (die, other))
         if len(genuine.points()) and (pair := specimens.nearest(genuine)[0][1]).correlation > REGISTERED:
             yield GENUINE, pair
         if len(forged.points()) and (kind == "stranger" or differ(genuine, forged)):

@@ -1,0 +1,1 @@
+"""The functions that work on one page in memory. `jobs` has those that work on whole files."""

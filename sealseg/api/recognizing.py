@@ -1,0 +1,178 @@
+"""Whose seal it is: its text, and the specimen that it matches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from sealseg import threads
+from sealseg.api.arguments import page_of
+from sealseg.api.classifying import classify
+from sealseg.api.removing import extract
+from sealseg.documents.reading import read_pages
+from sealseg.errors import InputError
+from sealseg.imaging.pixels import PageLike, as_rgb
+from sealseg.io.formats import FORMATS
+from sealseg.recognize import picture
+from sealseg.recognize.crops import one_seal
+from sealseg.recognize.engines import RAPID_LANGUAGES, Engine, RapidOcr, Tesseract
+from sealseg.recognize.impression import Impression, components
+from sealseg.recognize.match import Specimens, match_seal
+from sealseg.recognize.text import read_seal
+from sealseg.types import Box, Ink, Mark, Rgb, Segmentation
+
+__all__ = ["Specimens", "as_one_seal", "draw_comparison", "load_engine", "load_specimens", "match", "read"]
+
+Folder = str | PathLike[str]
+Found = TypeVar("Found", bound=Segmentation)
+
+COVERED = 0.7  # of the light that the seal's ink would leave: a darker pixel has print on it too
+LARGEST_CROP = 1000  # pixels, or 85 mm at 300 dpi: in a larger specimen, the seal must be found first
+WHOLE = 0.95  # a mark in a crop that scores less may be a line or a cell of one large stamp
+MOST_PIECES = 200  # letters and strokes in one seal. A picture with more is a page of print.
+
+
+@threads.limited()
+def read(page: PageLike, found: Found, *, lang: str | None = None, recognizer: Folder | None = None) -> Found:
+    """Return `found` with each seal's `text`: its legible lines, the title first.
+
+    `lang` is one of Tesseract's codes, such as `vie`. `recognizer` is a folder with a PP-OCR recognition
+    model to use in place of RapidOCR's own.
+
+        for mark in read(page, classify(page)).marks:
+            print(mark.text)
+    """
+    engine = load_engine(lang, Path(recognizer) if recognizer else None)
+    return _with_seals(page, found, lambda mark, seal: replace(mark, text=read_seal(seal, engine)))
+
+
+@threads.limited()
+def match(page: PageLike, found: Found, specimens: Specimens | Folder) -> Found:
+    """Return `found` with each seal's `match`: the nearest specimen, a score and a verdict.
+
+    For more than one page, call `load_specimens` once and pass what it returns.
+    """
+    known = specimens if isinstance(specimens, Specimens) else load_specimens(specimens)
+    return _with_seals(page, found, lambda mark, seal: replace(mark, match=match_seal(seal, known)[0]))
+
+
+def draw_comparison(page: PageLike, found: Segmentation, mark: Mark, specimens: Specimens) -> Rgb:
+    """Return a picture of one of the seals found, its nearest specimen, and the one laid over the other."""
+    rgb = as_rgb(page)
+    seal = _impressions(rgb, found)[found.marks.index(mark)]
+    _, comparison = match_seal(seal, specimens)
+    return picture.draw(comparison) if comparison else rgb[mark.box.slices]
+
+
+def as_one_seal(page: PageLike) -> Segmentation:
+    """Return what is on a picture of one seal, perhaps with print across it: always exactly one mark."""
+    return one_seal(as_rgb(page), classify(page))
+
+
+@cache
+def load_engine(lang: str | None, recognizer: Path | None) -> Engine:
+    """Return the engine that reads with these settings of `read`, or raise the error that `read` would."""
+    if recognizer is None:
+        return RapidOcr() if not lang or RAPID_LANGUAGES.issuperset(lang.split("+")) else Tesseract(lang)
+    models, lists = (sorted(Path(recognizer).glob(pattern)) for pattern in ("*.onnx", "*.txt"))
+    if len(models) != 1 or len(lists) > 1:
+        raise InputError(
+            f"{recognizer}: found {len(models)} .onnx and {len(lists)} .txt files. Name a folder with one "
+            "PP-OCR recognition model, and with its list of characters if the model does not hold it."
+        )
+    return RapidOcr(*models, *lists)
+
+
+@threads.limited()
+def load_specimens(folder: Folder) -> Specimens:
+    """Return the seals in a folder's pictures, for `match`.
+
+    Each picture shows one seal, cropped or on a page, and gives it its name. The pictures in a subfolder
+    are impressions of one die, which has the subfolder's name.
+    """
+    top = Path(folder)
+    if not top.is_dir():
+        raise InputError(
+            f"{folder}: there is no such folder. Name a folder with a picture of each known seal."
+        )
+    files = [
+        (entry.name if entry.is_dir() else entry.stem, file)
+        for entry in sorted(top.iterdir())
+        for file in (sorted(entry.rglob("*")) if entry.is_dir() else [entry])
+        if file.suffix.lower() in FORMATS and not any(part[0] == "." for part in file.relative_to(top).parts)
+    ]
+    if not files:
+        raise InputError(
+            f"{folder}: no specimens here. Add a picture of each known seal: {', '.join(FORMATS)}."
+        )
+    return Specimens.of([name for name, _ in files], (_specimen(file) for _, file in files))
+
+
+def _specimen(file: Path) -> Impression:
+    seals = [seal for page in read_pages(file) for seal in _seals_shown(page.rgb) if len(seal.points())]
+    if not seals:
+        raise InputError(f"{file}: no seal was found in this specimen. Crop it to the seal, or take it out.")
+    if len(seals) > 1:
+        raise InputError(f"{file}: this specimen shows {len(seals)} seals. Crop it to one of them.")
+    return seals[0]
+
+
+def _seals_shown(rgb: Rgb) -> Iterator[Impression]:
+    """Yield the seals in a specimen's picture, which may be a page or a crop."""
+    found: Segmentation = classify(rgb)
+    seals = [mark for mark in found.marks if mark.kind == "seal"]
+    is_crop = max(rgb.shape) <= LARGEST_CROP and not any(_are_two(*pair) for pair in combinations(seals, 2))
+    if is_crop and _pieces(whole := one_seal(rgb, found)) <= MOST_PIECES:
+        found = whole
+    elif any(mark.shape != "line" for mark in seals):  # a stamped date beside a seal is not a second seal
+        found = replace(found, marks=[mark for mark in found.marks if mark.shape != "line"])
+    yield from _impressions(rgb, found).values()
+
+
+def _are_two(one: Mark, other: Mark) -> bool:
+    """Tell two seals from two pieces of one, which lie close together and do not each have a rim."""
+    if min(one.score, other.score) < WHOLE and not {one.shape, other.shape} <= {"round", "oval"}:
+        return False
+    if {one.shape, other.shape} <= {"round", "oval", "rectangle"}:
+        return (one.box & other.box).area < min(one.box.area, other.box.area) / 2
+    gap = max(min(mark.box.width, mark.box.height) for mark in (one, other))
+    return not (one.box.grown(gap) & other.box).area
+
+
+def _pieces(found: Segmentation) -> int:
+    _, stats, _ = components(found.marks[0].ink)
+    return int((stats[:, cv2.CC_STAT_AREA] > 12).sum())  # specks aside
+
+
+def _with_seals(page: PageLike, found: Found, change: Callable[[Mark, Impression], Mark]) -> Found:
+    seals = _impressions(page_of(page, found), found)
+    marks = [
+        change(mark, seals[number]) if number in seals else mark for number, mark in enumerate(found.marks)
+    ]
+    return replace(found, marks=marks)
+
+
+def _impressions(rgb: Rgb, found: Segmentation) -> dict[int, Impression]:
+    """Return each seal's separated ink, and where print or pen hides it, by the seal's place in `found`."""
+    places = [number for number, mark in enumerate(found.marks) if mark.kind == "seal"]
+    seals, nearby = {}, np.ones((3, 3), np.uint8)
+    for number, cutout in zip(places, extract(rgb, found, ("seal", "line")), strict=True):
+        # Bare paper around the seal is evidence too: a specimen's ink there is missing, not hidden.
+        box = cutout.box.grown(max(cutout.box.width, cutout.box.height) // 4) & Box.whole(rgb)
+        ink = np.zeros((box.height, box.width), np.float32)
+        ink[cutout.box.inside(box).slices] = cutout.rgba[..., 3] / 255
+        # Print shows best in the channel that the seal's ink lets through.
+        light = rgb[box.slices][..., np.argmax(cutout.mark.color)]
+        paper = float(np.percentile(light[::3, ::3], 80))
+        left = paper + min(max(cutout.mark.color) - paper, 0) * cv2.dilate(ink, nearby)
+        hidden = (light < COVERED * left - 12) | (found.mask[box.slices] & Ink.SIGNATURE > 0)
+        seals[number] = Impression.of(
+            ink, np.asarray(cv2.dilate(hidden.astype(np.float32), nearby), np.float32)
+        )
+    return seals

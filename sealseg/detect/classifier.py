@@ -1,0 +1,108 @@
+"""The SVMs that have the last word on each proposal, and that a user's labels retrain."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from sealseg.detect.proposals import Proposal
+from sealseg.svm import SVC, Machine, Platt
+from sealseg.types import Ink, Matrix
+
+# Is it a seal? Is it from a pen? If so, is it a signature?
+# Three questions, not one choice of four, because labels often answer only one of them: a page with its
+# signatures boxed says that the other writing is no signature, but not that it is no writing.
+Question = Literal["seal", "pen", "signature"]
+QUESTIONS: dict[Question, Ink] = {"seal": Ink.SEAL, "pen": Ink.SIGNATURE, "signature": Ink.SIGNATURE}
+Answers = Mapping[Question, bool]
+Scores = dict[Question, float]
+
+C, GAMMA = 3.0, 0.25
+ANCHOR_WEIGHT = 2.0  # an anchor stands for others that were not kept
+TAUGHT_WEIGHT = 2.0  # a user's example is of the user's own pages, and counts for so many built-in ones
+
+
+@dataclass(frozen=True)
+class Judge:
+    """One question's SVM."""
+
+    projection: Matrix  # an affine map from embeddings to their principal components
+    machine: Machine
+    calibration: Platt
+    anchors: Matrix  # the features of some plain examples, which lie beyond the margin
+    false_weight: float  # of a false example beside a true one; teaching must not shift that balance
+
+    def __call__(self, proposals: Sequence[Proposal]) -> Matrix:
+        """Return the chance that the answer is yes, for each proposal."""
+        return self.calibration(self.machine(features(proposals, self.projection)))
+
+    def taught(self, proposals: Sequence[Proposal], answers: Sequence[bool]) -> "Judge":
+        """Return the SVM of these examples together with its own.
+
+        The support vectors stand for its own, since they alone shaped it (Syed et al., 1999). The anchors
+        keep one contrary example from claiming all the space behind them.
+        """
+        X, y = features(proposals, self.projection), np.array(answers)
+        if (np.where(y, 1, -1) * self.machine(X) >= 1).all():  # they would not move the optimum
+            return self
+        groups = [self.machine.vectors, self.anchors, X]
+        sides = np.concatenate([self.machine.weights > 0, self.machine(self.anchors) > 0, y])
+        weights = np.repeat([1, ANCHOR_WEIGHT, TAUGHT_WEIGHT], list(map(len, groups)))
+        machine = fit(np.vstack(groups), sides, weights * np.where(sides, 1, self.false_weight))
+        return replace(self, machine=machine)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    judges: Mapping[Question, Judge]
+
+    def __call__(self, proposals: Sequence[Proposal]) -> list[Scores]:
+        """Return each proposal's scores on the questions about its ink."""
+        scores: list[Scores] = [{} for _ in proposals]
+        for question, judge in self.judges.items():
+            if asked := [n for n, each in enumerate(proposals) if each.ink == QUESTIONS[question]]:
+                for n, score in zip(asked, judge([proposals[n] for n in asked]).tolist(), strict=True):
+                    scores[n][question] = score
+        return scores
+
+    def taught(self, examples: Iterable[tuple[Proposal, Answers]]) -> "Scorer":
+        """Return the scorer that knows these examples too."""
+        judges, listed = dict(self.judges), list(examples)
+        for question, judge in self.judges.items():
+            if own := [(proposal, answers[question]) for proposal, answers in listed if question in answers]:
+                judges[question] = judge.taught(*zip(*own, strict=True))
+        return Scorer(judges)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            question: {
+                "projection": judge.projection.tolist(),
+                "machine": judge.machine.to_json(),
+                "calibration": judge.calibration,
+                "anchors": judge.anchors.tolist(),
+                "false_weight": judge.false_weight,
+            }
+            for question, judge in self.judges.items()
+        }
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Scorer":
+        def judge(own: Any) -> Judge:
+            line = Platt(*map(float, own["calibration"]))
+            projection, anchors = (np.array(own[name], np.float64) for name in ("projection", "anchors"))
+            return Judge(
+                projection, Machine.from_json(own["machine"]), line, anchors, float(own["false_weight"])
+            )
+
+        return cls({question: judge(data[question]) for question in QUESTIONS})
+
+
+def features(proposals: Sequence[Proposal], projection: Matrix) -> Matrix:
+    """Return the SVMs' features, rounded so that the support vectors take little room in a file."""
+    embeddings = np.array([each.embedding for each in proposals]) @ projection[:-1] + projection[-1]
+    return np.hstack([np.array([each.evidence for each in proposals], np.float64), embeddings]).round(3)
+
+
+def fit(X: Matrix, y: np.ndarray, weights: Matrix) -> Machine:
+    return SVC("rbf", C=C, gamma=GAMMA).fit(X, y, weights).machine_

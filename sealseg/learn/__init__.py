@@ -1,0 +1,1 @@
+"""From a user's labels to a model, and how well a model does on them."""

@@ -1,0 +1,1 @@
+"""Changes to a PDF's pages, and the file written with them."""

@@ -1,1 +1,0 @@
-"""The one path that every front end calls: a module for each job."""

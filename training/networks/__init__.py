@@ -1,0 +1,1 @@
+"""The layers of the three networks, in PyTorch."""
