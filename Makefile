@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lowest lint bench model samples
+.PHONY: demo test lowest lint bench model smoke samples
 
 demo: .venv/plain.installed
 	mkdir -p demo
@@ -21,7 +21,7 @@ lowest:
 	grep -oE '[a-z][a-z0-9-]*(\[[a-z]+\])?>=[0-9.]+' pyproject.toml \
 		| sed -E 's/\[.*\]//; s/>=/==/; /-headless/{p; s/-headless//;}' > build/lowest/floors.txt
 	build/lowest/bin/pip install --quiet --constraint build/lowest/floors.txt --editable ".[test]"
-	build/lowest/bin/pytest -q tests/io tests/pipeline tests/cli tests/labeler/test_server.py tests/batch/test_dask.py
+	build/lowest/bin/pytest -q tests/io tests/documents tests/cli tests/labeler/test_server.py tests/batch/test_dask.py
 
 lint: .venv/lint.installed
 	$(BIN)/ruff check .
@@ -33,11 +33,17 @@ bench: .venv/bench.installed
 	$(BIN)/python -m compileall -q sealseg
 	$(BIN)/python -m benchmarks $(ONLY) $(if $(SCANS),--scans "$(SCANS)")
 
-# These two draw pages, with the Debian packages in training/packages.txt. make model [SCANS="folders"].
+# These draw pages, with the Debian packages in training/packages.txt. make model [SCANS="folders"].
 # The settings keep glibc from handing memory back after each step of training.
+TRAIN := MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 $(BIN)/python -m training
 model: .venv/training.installed
-	MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 $(BIN)/python -m training $(SCANS)
-	$(BIN)/python -m training.matching
+	$(TRAIN) $(SCANS) $(OPTIONS)
+
+# The whole recipe, on a few pages and for a few steps. The model that it makes must load and run.
+smoke: .venv/training.installed
+	rm -rf build/smoke
+	$(TRAIN) --work build/smoke --target build/smoke/installed --size 0.02 --length 0.0002
+	test -s build/smoke/installed/manifest.json
 
 samples: .venv/read.installed
 	$(BIN)/python -m training.samples

@@ -22,8 +22,10 @@ if TYPE_CHECKING:
     from sealseg.jobs.classify import classify_files
     from sealseg.jobs.extract import extract_files
     from sealseg.jobs.flatten import flatten_files
+    from sealseg.jobs.group import group_files
     from sealseg.jobs.match import match_files
     from sealseg.jobs.read import read_files
+    from sealseg.jobs.redact import redact_files
     from sealseg.jobs.remove import remove_files
     from sealseg.jobs.request import Listener
     from sealseg.learn.training import train
@@ -53,8 +55,9 @@ _HOMES = {
 __all__ = [
     "Box", "Findings", "Ink", "InputError", "Listener", "Mark", "Model", "OutputError", "Page", "PageReport",
     "SealsegError", "Segmentation", "TrainingError", "classify", "classify_files", "clean", "extract",
-    "extract_files", "flatten", "flatten_files", "load_model", "load_specimens", "match", "match_files",
-    "read", "read_files", "read_pages", "remove", "remove_files", "save_model", "svm", "train",
+    "extract_files", "flatten", "flatten_files", "group_files", "load_model", "load_specimens", "match",
+    "match_files", "read", "read_files", "read_pages", "redact_files", "remove", "remove_files", "save_model",
+    "svm", "train",
 ]  # fmt: skip
 
 

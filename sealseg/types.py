@@ -22,7 +22,9 @@ Turn = Literal[0, 90, 180, 270]  # degrees anticlockwise from upright
 # Why a mark did not go cleanly: some of it is `left`, or it had `hidden` some content. Each has its sentence.
 Troubles = dict[Literal["left", "hidden"], str]
 File = str | os.PathLike[str]
-MIN_SURE_SCORE = 0.8
+# A mark that scores less is doubtful. A seal needs more, since a sure one is erased.
+MIN_SURE_SCORES: dict[Kind, float] = {"seal": 0.8, "signature": 0.7, "handwriting": 0.7}
+TURNS: tuple[Turn, ...] = get_args(Turn)
 SHAPES: tuple[Shape, ...] = get_args(Shape)
 
 
@@ -141,6 +143,7 @@ class Match(NamedTuple):
     specimen: str
     score: float  # the chance that both come from one die
     verdict: Literal["same", "different", "unsure"]
+    reason: str | None = None  # for a person; every `unsure` has one
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +174,7 @@ class Mark:
     @property
     def is_doubtful(self) -> bool:
         """Whether it is likely enough to report, but not to erase or to meet a requirement."""
-        return self.score < MIN_SURE_SCORE
+        return self.score < MIN_SURE_SCORES[self.kind]
 
     @property
     def pixels(self) -> int:

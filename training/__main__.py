@@ -1,65 +1,52 @@
-"""Fit the built-in model: python -m training."""
+"""Make the built-in model: python -m training."""
 
-import json
-import shutil
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+import os
 from pathlib import Path
 
 import click
 
-from sealseg.color.cascade import Settings
-from sealseg.color.samples import Samples
-from sealseg.detect.network import Network
-from sealseg.io.models import BUILTIN, save_model
-from sealseg.learn.labeled import LabeledPage
-from sealseg.learn.training import Examples
-from sealseg.model import Model
-from training import scoring
-from training.corpus import Corpus
-from training.jobs import NETWORKS, prepare_process, train
-from training.quantizing import quantize
-from training.samples import invoice
+from sealseg.io.models import BUILTIN
+from training import recipe
+from training.data.corpus import Corpus
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("scans", nargs=-1, type=FOLDER)
+@click.argument("scans", nargs=-1, type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option(
     "--work", default="checkpoints", type=FOLDER, show_default=True, help="For pages and checkpoints."
 )
-@click.option("--train", "names", multiple=True, type=click.Choice([*NETWORKS, "none"]), help="Default: all.")
+@click.option(
+    "--target", default=BUILTIN, type=FOLDER, help="The model to replace. Default: the built-in one."
+)
+@click.option(
+    "--train",
+    "names",
+    multiple=True,
+    type=click.Choice(list(recipe.TASKS)),
+    help="Only this network, and stop.",
+)
 @click.option("--length", default=1.0, show_default=True, help="Times the usual number of steps.")
-@click.option("--afresh", is_flag=True, help="Start from random weights, and not from the built-in ones.")
-def main(scans: tuple[Path, ...], work: Path, names: tuple[str, ...], length: float, afresh: bool) -> None:
-    """Train the networks, fit the SVMs, and write them all to sealseg/builtin/.
+@click.option("--size", default=1.0, show_default=True, help="Times the usual number of drawn pages.")
+def main(
+    scans: tuple[Path, ...], work: Path, target: Path, names: tuple[str, ...], length: float, size: float
+) -> None:
+    """Train the networks, fit the SVMs, and replace the built-in model if the result is better.
 
-    SCANS are folders of real pages with labelme files. A run that was stopped goes on where it was.
+    SCANS are folders of real pages with boxes, or of crops of real ink. A run that was stopped goes on where
+    it was, and so does one that is given a greater --length.
     """
-    prepare_process()
-    corpus = Corpus(work / "corpus", scans)
-    corpus.fill()
-    with ProcessPoolExecutor(2, get_context("spawn"), prepare_process) as pool:
-        chosen = [name for name in NETWORKS if name in names or not names]
-        jobs = [pool.submit(train, name, length, work, scans, afresh) for name in chosen]
-        for file in [job.result() for job in jobs]:
-            if file.stem == "locator":
-                quantize(file, BUILTIN / file.name, corpus)
-            else:  # the segmenter's shades would suffer
-                shutil.copy(file, BUILTIN)
-    scorer = scoring.fit_scorer(
-        list(scoring.examples(Network((BUILTIN / "locator.onnx").read_bytes()), corpus))
-    )
-    (BUILTIN / "scorer.json").write_text(json.dumps(scorer.to_json(), separators=(",", ":")) + "\n")
-    save_model(_cascade(), BUILTIN / "model.json")
-
-
-def _cascade() -> Model:
-    """Fit the inks that color alone can tell apart: red and violet seals, blue pens, and black print."""
-    pages = (LabeledPage.of(*invoice(seed, (827, 1169), plain=True)) for seed in range(100, 160))
-    samples = Samples.joined([page.samples(page.chosen(600)) for page in pages])
-    return Examples(samples).fit(Settings(), described=False)
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    recipe.prepare_process()
+    corpus = Corpus(work.absolute() / "corpus", scans, size)
+    recipe.train(corpus, names or recipe.TASKS, length, work)
+    if not names:
+        recipe.assemble(corpus, work, BUILTIN, work / "model")
+        installed = recipe.install_if_better(corpus, work / "model", target)
+        click.echo(
+            f"Wrote {target}." if installed else f"The new model is no better, so {target} stays as it is."
+        )
 
 
 if __name__ == "__main__":

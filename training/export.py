@@ -17,11 +17,16 @@ from training.generator.rng import Rng
 from training.networks.layers import Network
 from training.tasks.task import Task
 
+# A tile that is darker, such as a desk or a photo, would widen the ranges, at the cost of ordinary pages.
+MAX_DARKNESS = 0.12
+
 
 def to_onnx(network: Network) -> bytes:
     network, file = copy.deepcopy(network).cpu().eval(), io.BytesIO()
     examples = tuple(torch.zeros(1, n, 64 // stride, 64 // stride) for n, stride in network.inputs.values())
     free = {name: {2: f"{name} rows", 3: f"{name} columns"} for name in (*network.inputs, *network.outputs)}
+    if network.takes_batches:
+        free = {name: axes | {0: "batch"} for name, axes in free.items()}
     with warnings.catch_warnings(action="ignore"):  # the newer exporter needs another package, and is slow
         torch.onnx.export(
             network, examples, file, input_names=list(network.inputs), output_names=list(network.outputs),
@@ -38,6 +43,7 @@ class _Inputs(quantization.CalibrationDataReader):
         self._inputs: Iterator[dict[str, np.ndarray]] = (
             {name: np.float32(planes[None]) for name, planes in zip(task.network.inputs, each, strict=False)}
             for each in examples
+            if each[0].mean() < MAX_DARKNESS
         )
 
     def get_next(self) -> dict[str, np.ndarray] | None:
@@ -62,5 +68,7 @@ def quantized(exact: bytes, task: Task, split: Split, batches: int) -> bytes:
             per_channel=True,
             reduce_range=True,  # or processors without VNNI would overflow
             activation_type=quantization.QuantType.QUInt8,
+            # The mean of each example's range, since the widest of all costs ordinary pages their precision.
+            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},
         )
         return file.read_bytes()

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 def train(task: Task, corpus: Corpus, steps: int, work: Path) -> None:
     """Train a network for so many steps. In `work`, NAME.onnx is the best yet, and NAME.json the record."""
+    fitted, held_out = corpus.split(held_out=False), corpus.split(held_out=True)
     checkpoint, record = work / f"{task.name}.pt", work / f"{task.name}.json"
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network = task.network()
@@ -44,7 +45,7 @@ def train(task: Task, corpus: Corpus, steps: int, work: Path) -> None:
     for step in range(done + 1, steps + 1):
         rng = Rng(f"{task.name} {step}")
         replayed = [] if step % REPLAY_EVERY else replay.take(rng)
-        examples = replayed or task.batch(rng, corpus.split(held_out=False))
+        examples = replayed or task.batch(rng, fitted)
         with _autocast(device):
             loss, hardness = task.losses(network, *_tensors(examples, device))
         loss.sum().backward()
@@ -54,7 +55,7 @@ def train(task: Task, corpus: Corpus, steps: int, work: Path) -> None:
         recent += [] if replayed else [loss.tolist()]
         if step % VALIDATE_EVERY == 0 or step == steps:
             onnx = to_onnx(average.module)
-            figures = task.validate(Runtime(onnx), corpus.split(held_out=True))
+            figures = task.validate(Runtime(onnx), held_out)
             if all(figures["score"] > earlier["score"] for earlier in history):
                 checkpoint.with_suffix(".onnx").write_bytes(onnx)
             history.append({"step": step, **figures})

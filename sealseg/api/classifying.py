@@ -13,7 +13,7 @@ from sealseg.detect.instances import cut, mask_of, with_annotations
 from sealseg.detect.page_cache import PageCache
 from sealseg.detect.regions import Region, RegionLike
 from sealseg.imaging.filters import within
-from sealseg.imaging.pixels import PageLike, as_rgb
+from sealseg.imaging.pixels import PageLike
 from sealseg.report.overlay import overlay
 from sealseg.report.page import to_json
 from sealseg.types import Rgb, Segmentation
@@ -58,7 +58,7 @@ def classify(
         found = classify(Image.open("cheque.bmp"))
         signed = any(mark.kind == "signature" for mark in found.marks)
     """
-    cache, model = page if isinstance(page, PageCache) else PageCache(as_rgb(page)), as_model(model)
+    cache, model = page if isinstance(page, PageCache) else PageCache(page), as_model(model)
     rgb, wanted = cache.rgb, None if region is None else Region.of(region)
     turned, marks = (0, []) if color_only else model.detector.detect(cache)
     area = wanted.box((rgb.shape[1], rgb.shape[0]), turned) if wanted else None

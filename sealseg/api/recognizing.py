@@ -1,45 +1,45 @@
 """Whose seal it is: its text, and the specimen that it matches."""
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
-from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from sealseg import threads
 from sealseg.api.arguments import page_of
 from sealseg.api.classifying import classify
-from sealseg.api.removing import extract
+from sealseg.api.removing import Cutout, extract
 from sealseg.documents.reading import read_pages
 from sealseg.errors import InputError
-from sealseg.imaging.pixels import PageLike, as_rgb
-from sealseg.io.formats import FORMATS
+from sealseg.imaging.pixels import PageLike, as_rgb, stretch_of
+from sealseg.io.formats import FORMATS, Page
 from sealseg.recognize import picture
 from sealseg.recognize.crops import one_seal
 from sealseg.recognize.engines import RAPID_LANGUAGES, Engine, RapidOcr, Tesseract
 from sealseg.recognize.impression import Impression, components
 from sealseg.recognize.match import Specimens, match_seal
 from sealseg.recognize.text import read_seal
-from sealseg.types import Box, Ink, Mark, Rgb, Segmentation
+from sealseg.types import Box, File, Ink, Mark, Rgb, Segmentation
 
-__all__ = ["Specimens", "as_one_seal", "draw_comparison", "load_engine", "load_specimens", "match", "read"]
-
-Folder = str | PathLike[str]
+log = logging.getLogger(__name__)
 Found = TypeVar("Found", bound=Segmentation)
 
-COVERED = 0.7  # of the light that the seal's ink would leave: a darker pixel has print on it too
-LARGEST_CROP = 1000  # pixels, or 85 mm at 300 dpi: in a larger specimen, the seal must be found first
-WHOLE = 0.95  # a mark in a crop that scores less may be a line or a cell of one large stamp
-MOST_PIECES = 200  # letters and strokes in one seal. A picture with more is a page of print.
+MAX_COVERED_LIGHT = 0.7  # of the light that the seal's ink would leave: a darker pixel has print on it too
+MAX_CROP_SIDE = 1000  # pixels, or 85 mm at 300 dpi: in a larger specimen, the seal must be found first
+MIN_WHOLE_SCORE = 0.95  # a mark in a crop that scores less may be a line or a cell of one large stamp
+PAPER_LEVEL = 220  # a pixel that is lighter in every channel is no ink
+MAX_PIECES = 200  # letters and strokes in one seal. A picture with more is a page of print.
 
 
 @threads.limited()
-def read(page: PageLike, found: Found, *, lang: str | None = None, recognizer: Folder | None = None) -> Found:
+def read(page: PageLike, found: Found, *, lang: str | None = None, recognizer: File | None = None) -> Found:
     """Return `found` with each seal's `text`: its legible lines, the title first.
 
     `lang` is one of Tesseract's codes, such as `vie`. `recognizer` is a folder with a PP-OCR recognition
@@ -53,7 +53,7 @@ def read(page: PageLike, found: Found, *, lang: str | None = None, recognizer: F
 
 
 @threads.limited()
-def match(page: PageLike, found: Found, specimens: Specimens | Folder) -> Found:
+def match(page: PageLike, found: Found, specimens: Specimens | File) -> Found:
     """Return `found` with each seal's `match`: the nearest specimen, a score and a verdict.
 
     For more than one page, call `load_specimens` once and pass what it returns.
@@ -64,10 +64,9 @@ def match(page: PageLike, found: Found, specimens: Specimens | Folder) -> Found:
 
 def draw_comparison(page: PageLike, found: Segmentation, mark: Mark, specimens: Specimens) -> Rgb:
     """Return a picture of one of the seals found, its nearest specimen, and the one laid over the other."""
-    rgb = as_rgb(page)
-    seal = _impressions(rgb, found)[found.marks.index(mark)]
+    seal = _impressions(page, found)[found.marks.index(mark)]
     _, comparison = match_seal(seal, specimens)
-    return picture.draw(comparison) if comparison else rgb[mark.box.slices]
+    return picture.draw(comparison) if comparison else as_rgb(page)[mark.box.slices]
 
 
 def as_one_seal(page: PageLike) -> Segmentation:
@@ -90,11 +89,12 @@ def load_engine(lang: str | None, recognizer: Path | None) -> Engine:
 
 
 @threads.limited()
-def load_specimens(folder: Folder) -> Specimens:
+def load_specimens(folder: File) -> Specimens:
     """Return the seals in a folder's pictures, for `match`.
 
     Each picture shows one seal, cropped or on a page, and gives it its name. The pictures in a subfolder
-    are impressions of one die, which has the subfolder's name.
+    are impressions of one die, which has the subfolder's name. A picture that cannot serve is left out, with
+    a warning.
     """
     top = Path(folder)
     if not top.is_dir():
@@ -111,33 +111,59 @@ def load_specimens(folder: Folder) -> Specimens:
         raise InputError(
             f"{folder}: no specimens here. Add a picture of each known seal: {', '.join(FORMATS)}."
         )
-    return Specimens.of([name for name, _ in files], (_specimen(file) for _, file in files))
+    loaded, errors = [], []
+    for name, file in files:
+        try:
+            loaded.append((name, _specimen(file)))
+        except InputError as error:
+            errors.append(error)
+    if not loaded:
+        raise errors[0]
+    for skipped in errors:
+        log.warning("%s It is left out, so its seal matches no specimen.", skipped)
+    return Specimens.of([name for name, _ in loaded], [seal for _, seal in loaded])
 
 
 def _specimen(file: Path) -> Impression:
-    seals = [seal for page in read_pages(file) for seal in _seals_shown(page.rgb) if len(seal.points())]
-    if not seals:
+    seals = [seal for page in read_pages(file) for seal in _cut_out(file, page) or _seals_shown(page)]
+    if not (seals := [seal for seal in seals if len(seal.points())]):
         raise InputError(f"{file}: no seal was found in this specimen. Crop it to the seal, or take it out.")
     if len(seals) > 1:
         raise InputError(f"{file}: this specimen shows {len(seals)} seals. Crop it to one of them.")
     return seals[0]
 
 
-def _seals_shown(rgb: Rgb) -> Iterator[Impression]:
+def _cut_out(file: Path, page: Page) -> list[Impression]:
+    """Return the seal of a picture with a transparent ground. Its ink is known, and need not be found."""
+    if page.format != "PNG" or max(page.rgb.shape) > 2 * MAX_CROP_SIDE:
+        return []
+    with Image.open(file) as image:
+        alpha = np.asarray(image.convert("RGBA").getchannel("A"), np.float32) / 255
+    # A picture of a page or of a crop may have transparent corners, but its paper is opaque.
+    if alpha.min() > 0 or alpha.shape != page.rgb.shape[:2]:
+        return []
+    if (page.rgb[alpha > 0.9].min(axis=1) > PAPER_LEVEL).sum() > alpha.sum() / 4:
+        return []
+    ink = np.pad(alpha, max(alpha.shape) // 4).astype(np.float32)
+    return [Impression.of(ink, 0 * ink)]
+
+
+def _seals_shown(page: PageLike) -> Iterator[Impression]:
     """Yield the seals in a specimen's picture, which may be a page or a crop."""
-    found: Segmentation = classify(rgb)
+    rgb = as_rgb(page)
+    found: Segmentation = classify(page)
     seals = [mark for mark in found.marks if mark.kind == "seal"]
-    is_crop = max(rgb.shape) <= LARGEST_CROP and not any(_are_two(*pair) for pair in combinations(seals, 2))
-    if is_crop and _pieces(whole := one_seal(rgb, found)) <= MOST_PIECES:
+    is_crop = max(rgb.shape) <= MAX_CROP_SIDE and not any(_are_two(*pair) for pair in combinations(seals, 2))
+    if is_crop and _pieces(whole := one_seal(rgb, found)) <= MAX_PIECES:
         found = whole
     elif any(mark.shape != "line" for mark in seals):  # a stamped date beside a seal is not a second seal
         found = replace(found, marks=[mark for mark in found.marks if mark.shape != "line"])
-    yield from _impressions(rgb, found).values()
+    yield from _impressions(page, found).values()
 
 
 def _are_two(one: Mark, other: Mark) -> bool:
     """Tell two seals from two pieces of one, which lie close together and do not each have a rim."""
-    if min(one.score, other.score) < WHOLE and not {one.shape, other.shape} <= {"round", "oval"}:
+    if min(one.score, other.score) < MIN_WHOLE_SCORE and not {one.shape, other.shape} <= {"round", "oval"}:
         return False
     if {one.shape, other.shape} <= {"round", "oval", "rectangle"}:
         return (one.box & other.box).area < min(one.box.area, other.box.area) / 2
@@ -151,15 +177,21 @@ def _pieces(found: Segmentation) -> int:
 
 
 def _with_seals(page: PageLike, found: Found, change: Callable[[Mark, Impression], Mark]) -> Found:
-    seals = _impressions(page_of(page, found), found)
+    seals = _impressions(page, found)
     marks = [
         change(mark, seals[number]) if number in seals else mark for number, mark in enumerate(found.marks)
     ]
     return replace(found, marks=marks)
 
 
-def _impressions(rgb: Rgb, found: Segmentation) -> dict[int, Impression]:
-    """Return each seal's separated ink, and where print or pen hides it, by the seal's place in `found`."""
+def _impressions(page: PageLike, found: Segmentation) -> dict[int, Impression]:
+    return {number: seal for number, (_, seal) in separated_seals(page, found).items()}
+
+
+@threads.limited()
+def separated_seals(page: PageLike, found: Segmentation) -> dict[int, tuple[Cutout, Impression]]:
+    """Return each seal's cut-out, and its ink with where print or pen hides it, by its place in `found`."""
+    rgb, (across, down) = page_of(page, found), stretch_of(page)
     places = [number for number, mark in enumerate(found.marks) if mark.kind == "seal"]
     seals, nearby = {}, np.ones((3, 3), np.uint8)
     for number, cutout in zip(places, extract(rgb, found, ("seal", "line")), strict=True):
@@ -171,8 +203,10 @@ def _impressions(rgb: Rgb, found: Segmentation) -> dict[int, Impression]:
         light = rgb[box.slices][..., np.argmax(cutout.mark.color)]
         paper = float(np.percentile(light[::3, ::3], 80))
         left = paper + min(max(cutout.mark.color) - paper, 0) * cv2.dilate(ink, nearby)
-        hidden = (light < COVERED * left - 12) | (found.mask[box.slices] & Ink.SIGNATURE > 0)
-        seals[number] = Impression.of(
-            ink, np.asarray(cv2.dilate(hidden.astype(np.float32), nearby), np.float32)
+        hidden = (light < MAX_COVERED_LIGHT * left - 12) | (found.mask[box.slices] & Ink.SIGNATURE > 0)
+        seal = Impression.of(ink, np.asarray(cv2.dilate(hidden.astype(np.float32), nearby), np.float32))
+        seals[number] = (
+            cutout,
+            Impression(np.asarray(cv2.resize(seal.planes, None, fx=across, fy=down), np.uint8)),
         )
     return seals

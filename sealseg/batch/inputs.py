@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sealseg.errors import InputError, unreadable
-from sealseg.io.formats import FORMATS
+from sealseg.io.formats import FORMATS, PAGE_EXTENSIONS
 from sealseg.io.outputs import STDIO, open_output
 from sealseg.report import DRAWING_NOTE
 
@@ -91,7 +91,7 @@ def _pages_under(top: str, is_product: IsProduct, passed_over: Sequence[str]) ->
     for folder, subfolders, names in os.walk(top, onerror=unlisted.append, followlinks=True):
         paths += [os.path.join(folder, name) for name in sorted(names) if not name.startswith(".")]
         subfolders[:] = [name for name in sorted(subfolders) if _enters(folder, name, seen)]
-    images = [path for path in paths if os.path.splitext(path)[1].lower() in FORMATS]
+    images = [path for path in paths if os.path.splitext(path)[1].lower() in PAGE_EXTENSIONS]
     origins = {name for path in images for name in (_stem(path), os.path.basename(path))}
     pages = [path for path in images if not is_product(_stem(path), origins)]
     if len(pages) < len(paths):

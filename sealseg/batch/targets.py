@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from sealseg.batch.inputs import Input, Inputs
 from sealseg.errors import OutputError
-from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, LOSSY_FORMATS, extension_of
+from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, LOSSY_FORMATS, PHOTO_FORMATS, extension_of
 from sealseg.io.guard import protect
 from sealseg.io.outputs import is_stream
 
@@ -28,6 +28,7 @@ class Product(NamedTuple):
 
     suffix: str  # as in NAME.suffix.EXT; empty for a picture of each mark, whose ending the job adds
     format: Literal["same", "lossless", "png"] = "same"
+    rebuilds: bool = False  # a TIFF or PDF is made anew from all its pages, even from one
 
     @property
     def per_mark(self) -> bool:
@@ -45,7 +46,9 @@ class Output(NamedTuple):
     def format_for(self, format: str) -> str:
         """Return the format of an input's result, when no name picks one."""
         lossy = self.product.format == "lossless" and format in LOSSY_FORMATS
-        return "PNG" if lossy or self.product.format == "png" else format
+        if lossy or self.product.format == "png":
+            return "PNG"
+        return "JPEG" if format in PHOTO_FORMATS else format
 
 
 class Target(NamedTuple):
@@ -80,7 +83,9 @@ class Namer:
         targets = {}
         for output in self._outputs:
             target = _given(output, format) if output.file else self._derived(output, file, format)
-            if target.format in DOCUMENT_FORMATS and (count > 1 or "PDF" in (format, target.format)):
+            if target.format in DOCUMENT_FORMATS and (
+                count > 1 or "PDF" in (format, target.format) or output.product.rebuilds
+            ):
                 target = target._replace(is_document=True)
             elif (len(numbers) if output.file else count) > 1:
                 target = target._replace(per_page=True)

@@ -17,7 +17,7 @@ from sealseg.errors import SealsegError, UsageError
 log = logging.getLogger("sealseg")
 
 COMMANDS = (
-    "classify", "remove", "extract", "read", "match", "flatten",
+    "classify", "remove", "redact", "extract", "read", "match", "group", "flatten",
     "label", "sample", "train", "evaluate", "compare", "inspect", "inks",
 )  # fmt: skip
 

@@ -57,7 +57,7 @@ def evaluate(
     check_labels(images, labels)
     check_stdout({"-o": output}, {"--json": as_json})
     model, model_name = choose_model(model_name)
-    paths, written = image_paths(images), set[str]()
+    paths, written = image_paths(images) if labels is None else list(map(Path, images)), set[str]()
     is_file = output is not None and (output == STDIO or Path(output).suffix.lower() in FORMATS)
     if output and not is_file:
         make_folder(Path(output))
@@ -72,7 +72,7 @@ def evaluate(
         mark_totals |= {kind: mark_totals.get(kind, Score()) + one for kind, one in marks.items()}
         if output or not as_json:
             target = str(output) if is_file else _name(page, output, written)
-            protect(target, [*paths, page.label_file or page.name])
+            protect(target, [*paths, page.name, page.label_file or page.name])
             errors = draw_errors(page.rgb, found.mask, page.labels.mask)
             save_picture(target, errors, page.dpi, note=DRAWING_NOTE, source=page.name)
             log.info("Wrote %s%s", target, "" if written else f" ({LEGEND})")

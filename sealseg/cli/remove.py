@@ -15,7 +15,9 @@ from sealseg.separate.policy import CHOICES
 @model_option
 @region_option
 @kind_option(CHOICES, default="seal")
-@click.option("--doubtful", is_flag=True, help="Also remove seals that score under 0.8, and may be print.")
+@click.option(
+    "--doubtful", is_flag=True, help="Also remove seals that may be print, or may take writing along."
+)
 @report_option
 @batch_options
 def remove(**options: Any) -> None:

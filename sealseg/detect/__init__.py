@@ -1,4 +1,4 @@
-"""From a page to its marks: the locator proposes boxes, SVMs score them, and the segmenter follows their ink.
+"""From a page to its marks: a network proposes boxes, SVMs classify them, and the segmenter finds their ink.
 
-Start at `detector.py`. `teaching.py` and `recall.py` add what a user's labels say.
+Start at `detector.py`. `exemplars.py` and `templates.py` add what a user's labels say.
 """

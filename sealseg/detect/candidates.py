@@ -6,13 +6,13 @@ from typing import NamedTuple
 from sealseg.detect.classifier import Scores
 from sealseg.types import KINDS, Box, Color, Kind, Shape
 
-LIKELY = 0.5
-PART = 0.7  # a box that lies this much within a likelier one of its ink is a part of that mark
-ONE_LINE = 0.6  # of their height: pieces of handwriting side by side that share this much are one line
+MIN_SCORE = 0.3  # of a mark that is reported: it gives the best F on held-out sources
+MAX_OVERLAP = 0.7  # a box that lies more than this within a likelier one of its ink is a part of that mark
+MIN_LINE_OVERLAP = 0.6  # of their height: pieces of handwriting side by side that share this are one line
 
 
 class Candidate(NamedTuple):
-    """A box on the upright coarse page, and the chance of each answer about it."""
+    """A box on the upright coarse page, and the probability of each answer about it."""
 
     box: Box
     scores: Scores
@@ -23,24 +23,27 @@ class Candidate(NamedTuple):
     def kind(self) -> Kind:
         if "seal" in self.scores:
             return "seal"
-        return "signature" if self.scores["signature"] >= LIKELY else "handwriting"
+        return "signature" if self.scores["signature"] >= MIN_SCORE else "handwriting"
 
     @property
     def presence(self) -> float:
-        """The chance that it is a mark of any kind."""
-        return self.scores["seal" if self.kind == "seal" else "pen"]
+        """The probability that it is a mark of any kind."""
+        return max(self.scores.values())
 
     @property
     def score(self) -> float:
-        """The chance that it is a mark of its kind."""
-        signed = self.scores.get("signature", 1)
-        return self.presence * max(signed, 1 - signed)
+        """The probability that it is a mark of its kind."""
+        return (
+            self.presence * (1 - self.scores["signature"])
+            if self.kind == "handwriting"
+            else self.scores[self.kind]
+        )
 
 
 def accepted(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Return the likely candidates, with the parts of one mark made one."""
     kept: list[Candidate] = []
-    likely = (each for each in candidates if each.presence >= LIKELY)
+    likely = (each for each in candidates if each.presence >= MIN_SCORE)
     for each in sorted(likely, key=lambda each: (each.kind == "handwriting", -each.score)):
         whole = next((other for other in kept if _belongs(each, other)), None)
         if whole is None:
@@ -57,8 +60,8 @@ def _belongs(part: Candidate, whole: Candidate) -> bool:
     if part.kind == whole.kind == "handwriting":
         height = max(part.box.height, whole.box.height)
         beside = part.box._replace(x0=part.box.x0 - height, x1=part.box.x1 + height) & whole.box
-        if beside.area and beside.height > ONE_LINE * height:
+        if beside.area and beside.height > MIN_LINE_OVERLAP * height:
             return True
-    return shared.area > PART * (
+    return shared.area > MAX_OVERLAP * (
         min(part.box.area, whole.box.area) if part.kind == whole.kind else part.box.area
     )

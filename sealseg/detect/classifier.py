@@ -10,7 +10,7 @@ from sealseg.detect.proposals import Proposal
 from sealseg.svm import SVC, Machine, Platt
 from sealseg.types import Ink, Matrix
 
-# Is it a seal? Is it from a pen? If so, is it a signature?
+# Is it a seal? Is it from a pen? Is it a signature?
 # Three questions, not one choice of four, because labels often answer only one of them: a page with its
 # signatures boxed says that the other writing is no signature, but not that it is no writing.
 Question = Literal["seal", "pen", "signature"]
@@ -19,83 +19,79 @@ Answers = Mapping[Question, bool]
 Scores = dict[Question, float]
 
 C, GAMMA = 3.0, 0.25
-ANCHOR_WEIGHT = 2.0  # an anchor stands for others that were not kept
-TAUGHT_WEIGHT = 2.0  # a user's example is of the user's own pages, and counts for so many built-in ones
+REPLAY_WEIGHT = 2.0  # a replay sample stands for others that were not kept
+USER_WEIGHT = 2.0  # a user's example is of the user's own pages, and counts for so many built-in ones
 
 
 @dataclass(frozen=True)
-class Judge:
-    """One question's SVM."""
+class CalibratedSvm:
+    """One question's SVM, with Platt scaling."""
 
     projection: Matrix  # an affine map from embeddings to their principal components
     machine: Machine
     calibration: Platt
-    anchors: Matrix  # the features of some plain examples, which lie beyond the margin
-    false_weight: float  # of a false example beside a true one; teaching must not shift that balance
+    replay: Matrix  # the features of some plain examples, which lie beyond the margin
 
     def __call__(self, proposals: Sequence[Proposal]) -> Matrix:
-        """Return the chance that the answer is yes, for each proposal."""
+        """Return the probability that the answer is yes, for each proposal."""
         return self.calibration(self.machine(features(proposals, self.projection)))
 
-    def taught(self, proposals: Sequence[Proposal], answers: Sequence[bool]) -> "Judge":
+    def refit(self, proposals: Sequence[Proposal], answers: Sequence[bool]) -> "CalibratedSvm":
         """Return the SVM of these examples together with its own.
 
-        The support vectors stand for its own, since they alone shaped it (Syed et al., 1999). The anchors
-        keep one contrary example from claiming all the space behind them.
+        The support vectors stand for its own, since they alone shaped it (Syed et al., 1999). The replay
+        samples keep one contrary example from claiming all the space behind them.
         """
         X, y = features(proposals, self.projection), np.array(answers)
         if (np.where(y, 1, -1) * self.machine(X) >= 1).all():  # they would not move the optimum
             return self
-        groups = [self.machine.vectors, self.anchors, X]
-        sides = np.concatenate([self.machine.weights > 0, self.machine(self.anchors) > 0, y])
-        weights = np.repeat([1, ANCHOR_WEIGHT, TAUGHT_WEIGHT], list(map(len, groups)))
-        machine = fit(np.vstack(groups), sides, weights * np.where(sides, 1, self.false_weight))
+        groups = [self.machine.vectors, self.replay, X]
+        sides = np.concatenate([self.machine.weights > 0, self.machine(self.replay) > 0, y])
+        weights = np.repeat([1, REPLAY_WEIGHT, USER_WEIGHT], list(map(len, groups)))
+        machine = fit(np.vstack(groups), sides, weights)
         return replace(self, machine=machine)
 
 
 @dataclass(frozen=True)
-class Scorer:
-    judges: Mapping[Question, Judge]
+class MarkClassifier:
+    svms: Mapping[Question, CalibratedSvm]
 
     def __call__(self, proposals: Sequence[Proposal]) -> list[Scores]:
         """Return each proposal's scores on the questions about its ink."""
         scores: list[Scores] = [{} for _ in proposals]
-        for question, judge in self.judges.items():
+        for question, svm in self.svms.items():
             if asked := [n for n, each in enumerate(proposals) if each.ink == QUESTIONS[question]]:
-                for n, score in zip(asked, judge([proposals[n] for n in asked]).tolist(), strict=True):
+                for n, score in zip(asked, svm([proposals[n] for n in asked]).tolist(), strict=True):
                     scores[n][question] = score
         return scores
 
-    def taught(self, examples: Iterable[tuple[Proposal, Answers]]) -> "Scorer":
-        """Return the scorer that knows these examples too."""
-        judges, listed = dict(self.judges), list(examples)
-        for question, judge in self.judges.items():
+    def refit(self, examples: Iterable[tuple[Proposal, Answers]]) -> "MarkClassifier":
+        """Return the classifier that knows these examples too."""
+        svms, listed = dict(self.svms), list(examples)
+        for question, svm in self.svms.items():
             if own := [(proposal, answers[question]) for proposal, answers in listed if question in answers]:
-                judges[question] = judge.taught(*zip(*own, strict=True))
-        return Scorer(judges)
+                svms[question] = svm.refit(*zip(*own, strict=True))
+        return MarkClassifier(svms)
 
     def to_json(self) -> dict[str, Any]:
         return {
             question: {
-                "projection": judge.projection.tolist(),
-                "machine": judge.machine.to_json(),
-                "calibration": judge.calibration,
-                "anchors": judge.anchors.tolist(),
-                "false_weight": judge.false_weight,
+                "projection": svm.projection.tolist(),
+                "machine": svm.machine.to_json(),
+                "calibration": svm.calibration,
+                "anchors": svm.replay.tolist(),
             }
-            for question, judge in self.judges.items()
+            for question, svm in self.svms.items()
         }
 
     @classmethod
-    def from_json(cls, data: Any) -> "Scorer":
-        def judge(own: Any) -> Judge:
+    def from_json(cls, data: Any) -> "MarkClassifier":
+        def svm(own: Any) -> CalibratedSvm:
             line = Platt(*map(float, own["calibration"]))
-            projection, anchors = (np.array(own[name], np.float64) for name in ("projection", "anchors"))
-            return Judge(
-                projection, Machine.from_json(own["machine"]), line, anchors, float(own["false_weight"])
-            )
+            projection, replay = (np.array(own[name], np.float64) for name in ("projection", "anchors"))
+            return CalibratedSvm(projection, Machine.from_json(own["machine"]), line, replay)
 
-        return cls({question: judge(data[question]) for question in QUESTIONS})
+        return cls({question: svm(data[question]) for question in QUESTIONS})
 
 
 def features(proposals: Sequence[Proposal], projection: Matrix) -> Matrix:

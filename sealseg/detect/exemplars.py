@@ -11,7 +11,7 @@ import numpy as np
 
 from sealseg.detect.classifier import QUESTIONS, Answers
 from sealseg.detect.network import Network
-from sealseg.detect.proposals import Proposal, best_match, proposals, run
+from sealseg.detect.proposals import Proposal, best_match, decode, run
 from sealseg.types import Box, Color, Ink, Rgb
 
 CONTEXT = 48  # coarse pixels around a mark that are kept with it
@@ -52,12 +52,12 @@ class Exemplar:
         """Return where the mark would lie on a page like its own."""
         return Box(*np.multiply(self.place, 2 * page[2:]).round().astype(int).tolist())
 
-    def proposed_by(self, locator: Network) -> Proposal | None:
-        """Return a locator's proposal for this mark, if it makes one."""
+    def proposed_by(self, network: Network) -> Proposal | None:
+        """Return a network's proposal for this mark, if it makes one."""
         if self.proposal or self.box == Box.whole(self.picture):  # a thumbnail is too little to go by
             return self.proposal
         x0, y0, x1, y1 = self.place
         page = round(self.box.width / (x1 - x0)), round(self.box.height / (y1 - y0))
         corner = round(x0 * page[0]) - self.box.x0, round(y0 * page[1]) - self.box.y0
-        maps = run(locator, self.picture, corner, page)
-        return best_match(list(proposals(maps, Box.whole(self.picture))), self.ink, self.box)
+        maps = run(network, self.picture, corner, page)
+        return best_match(list(decode(maps, Box.whole(self.picture))), self.ink, self.box)

@@ -1,4 +1,4 @@
-"""What the locator and the segmenter are shown. `training/` prepares its pictures with the same functions."""
+"""What the networks are shown. `training/` prepares its pictures with the same functions."""
 
 import math
 
@@ -8,7 +8,7 @@ import numpy as np
 from sealseg.imaging.paper import Paper
 from sealseg.types import KINDS, Box, Floats, Ink, Kind, Rgb
 
-# Every page is located at this size, about 95 dpi for A4, so its resolution and DPI tag do not matter.
+# Every page is searched at this size, about 95 dpi for A4, so its resolution and DPI tag do not matter.
 COARSE_PIXELS = 850_000
 STRIDE = 32  # the networks' coarsest; a picture's sides are padded to a multiple of it
 DARKEST_PAPER = 96  # a darker ground is a desk or a photo
@@ -35,7 +35,7 @@ def darkness(rgb: Rgb, paper: Rgb) -> Floats:
 def position(window: Box, page: tuple[int, int]) -> Floats:
     """Return x and y on the page, from -1 to 1, and the page's log aspect, for each `STRIDE` pixels.
 
-    They let the locator know a cheque, and the corner in which it is signed.
+    They let the detector know a cheque, and the corner in which it is signed.
     """
     y, x = np.mgrid[window.y0 : window.y1 : STRIDE, window.x0 : window.x1 : STRIDE] + STRIDE / 2
     aspect = np.full(x.shape, math.log(page[0] / page[1]))
@@ -53,17 +53,3 @@ def prompt(kind: Kind, box: Box, shape: tuple[int, ...]) -> Floats:
     planes[0 if KINDS[kind] == Ink.SEAL else 1] = (x < 1) & (y < 1)
     np.maximum(1 - x - y, -1, out=planes[2])
     return planes
-
-
-def likeness(seen: Floats, ink: Floats | None) -> Floats:
-    """Return the planes that compare each pixel's darkness with that of a mark's ink, or blank ones.
-
-    They are how much of that ink would explain the pixel, and how dark and how large the rest is.
-    """
-    if ink is None:
-        return np.zeros_like(seen)
-    amount = np.tensordot(ink / max(float(ink @ ink), 0.01), seen, 1)
-    rest = seen - amount * ink[:, None, None]
-    return np.array(
-        [np.minimum(amount, 3), 2 * rest.sum(axis=0), 5 * np.linalg.norm(rest, axis=0)], np.float32
-    )

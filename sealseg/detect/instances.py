@@ -32,14 +32,14 @@ def usual_color(rgb: Rgb, ink: Bits) -> Color:
 
 
 def _shape(ink: Bits, proposed: Shape | None) -> Shape:
-    """Return a seal's shape, by the locator if it has an opinion, and else by the hull of its ink."""
+    """Return a seal's shape, by the network if it has an opinion, and else by the hull of its ink."""
     if proposed and proposed not in ("round", "oval"):
         return proposed
     hull = cv2.convexHull(cv2.findNonZero(ink.astype(np.uint8)))
     center, sides, _ = cv2.minAreaRect(hull)
     (short, long), moments = sorted(side + 1 for side in sides), cv2.moments(hull)
     fill = moments["m00"] / (short * long)  # an ellipse fills 0.79 of its rectangle
-    if proposed:  # a slice of a ring has any proportions, so only a whole one can overrule the locator
+    if proposed:  # a slice of a ring has any proportions, so only a whole one can overrule the network
         lopsided = (
             not fill or math.dist(center, [moments[m] / moments["m00"] for m in ("m10", "m01")]) > short / 50
         )
@@ -54,19 +54,28 @@ def _shape(ink: Bits, proposed: Shape | None) -> Shape:
 
 
 def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:
-    """Return the marks, with two of a pen's made one where their boxes led to the same strokes."""
+    """Return the marks, with two made one where their boxes led to the same strokes."""
     kept: list[Mark] = []
     for mark in marks:
         for number, other in enumerate(kept):
-            if "seal" not in (mark.kind, other.kind) and (mark.box & other.box).area:
+            if KINDS[mark.kind] == KINDS[other.kind] and (mark.box & other.box).area:
                 area = mark.box | other.box
                 ours, theirs = ink_in(area, mark), ink_in(area, other)
                 if 2 * np.count_nonzero(ours & theirs) > min(mark.pixels, other.pixels):
-                    kept[number] = mark_of(rgb, other.kind, area, ours | theirs, other.score) or other
+                    shape = max(mark, other, key=lambda each: each.pixels).shape
+                    kept[number] = mark_of(rgb, other.kind, area, ours | theirs, other.score, shape) or other
                     break
         else:
             kept.append(mark)
     return kept
+
+
+def is_lettering(mark: Mark, marks: Sequence[Mark]) -> bool:
+    """Return whether a pen's mark is likelier false than true, and most of its ink is a seal's."""
+    if mark.kind == "seal" or mark.score >= 0.5:
+        return False
+    sealed = (ink_in(mark.box, other) & mark.ink for other in marks if other.kind == "seal")
+    return any(2 * np.count_nonzero(shared) > mark.pixels for shared in sealed)
 
 
 def with_annotations(rgb: Rgb, marks: Sequence[Mark], stamps: Sequence[StampAnnotation]) -> list[Mark]:
@@ -81,8 +90,9 @@ def with_annotations(rgb: Rgb, marks: Sequence[Mark], stamps: Sequence[StampAnno
         shape: Shape | None = next((mark.shape for mark in seen if mark.shape != "line"), "rectangle")
         color = usual_color(rgb[stamp.box.slices], stamp.ink)
         seal = Mark("seal", stamp.box, 1.0, color, stamp.ink, shape, annotation=stamp)
-        marks = [*(mark for mark in marks if mark not in seen), seal]
-    return sorted(marks, key=lambda mark: (mark.box.y0, mark.box.x0))
+        others = [mark for mark in marks if mark not in seen]
+        marks = sorted([*others, seal], key=lambda mark: (mark.box.y0, mark.box.x0))
+    return list(marks)
 
 
 def ink_in(box: Box, mark: Mark) -> Bits:
@@ -94,6 +104,18 @@ def turned(mark: Mark, turn: int, size: tuple[int, ...]) -> Mark:
     """Return a mark as it lies once its page, of this width and height, is turned anticlockwise."""
     whole = mark.whole and mark.whole.turned(turn, size)
     return replace(mark, box=mark.box.turned(turn, size), ink=rotate(mark.ink, turn), whole=whole)
+
+
+def squeezed(mark: Mark, stretch: tuple[int, int]) -> Mark:
+    """Return a mark of a page that was stretched by these factors, as it lies on the page itself."""
+    if stretch == (1, 1):
+        return mark
+    (across, down), (x0, y0, x1, y1) = stretch, mark.box
+    box = Box(x0 // across, y0 // down, -(-x1 // across), -(-y1 // down))
+    ink = ink_in(Box(box.x0 * across, box.y0 * down, box.x1 * across, box.y1 * down), mark)
+    return replace(
+        mark, box=box, ink=np.asarray(ink.reshape(box.height, down, box.width, across).any(axis=(1, 3)))
+    )
 
 
 def cut(marks: Iterable[Mark], region: Box) -> Iterator[Mark]:

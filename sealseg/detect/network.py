@@ -1,4 +1,4 @@
-"""A fitted network, run by ONNX Runtime. `training/networks.py` has the layers."""
+"""A fitted network, run by ONNX Runtime. `training/networks/` has the layers."""
 
 import os
 from typing import Any
@@ -17,12 +17,13 @@ class Network:
         self._sessions: dict[int, Any] = {}  # by process, since a session's threads do not follow a fork
 
     def __call__(self, **inputs: Floats) -> list[Floats]:
+        return [output[0] for output in self.run(**{name: planes[None] for name, planes in inputs.items()})]
+
+    def run(self, **batches: Floats) -> list[Floats]:
+        """Return the outputs for N x C x H x W inputs."""
         if (process := os.getpid()) not in self._sessions:
             self._sessions[process] = self._start()
-        return [
-            output[0]
-            for output in self._sessions[process].run(None, {name: x[None] for name, x in inputs.items()})
-        ]
+        return list(self._sessions[process].run(None, batches))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Network, (self.onnx,)

@@ -4,55 +4,46 @@ import cv2
 import numpy as np
 
 from sealseg.detect.network import Network
-from sealseg.types import Floats, Rgb, Turn
+from sealseg.types import TURNS, Floats, Rgb, Turn
 
 PATCH, PATCHES = 64, 32  # coarse pixels a side, which hold a few words; and how many vote
-LEAD = 6.0  # in log odds: most pages are upright, so another turn must be this much likelier
-FAINTEST = 40  # levels of contrast: a patch with less is blank paper
+VOTE_SCALE = 4  # turns the network's mean over a patch into log odds
+MIN_LEAD = 8.0  # in log odds: most pages are upright, so another turn must be this much likelier
+MIN_CONTRAST = 40  # levels: a patch with less is blank paper
 
 
 def orientation(network: Network, coarse: Rgb) -> Turn:
     """Return how a coarse page is turned: 0 if it has too little print to tell."""
-    strip = patches(coarse, PATCHES)
-    if not strip.size or _is_plainly_upright(network, strip[: PATCH * PATCHES // 4]):
+    first, rest = np.split(patches(coarse, PATCHES), [PATCHES // 4])
+    votes = _votes(network, first)
+    if votes[0] - votes[1:].max() > 2 * MIN_LEAD:  # on most pages a few patches settle it
         return 0
-    level, upright = _votes(network, strip)
-    sideways = level < -LEAD - len(strip) / PATCH  # widely set Chinese looks a little like columns
-    if sideways:
-        strip = np.rot90(strip.reshape(-1, PATCH, PATCH), -1, (1, 2)).reshape(-1, PATCH)
-        _, upright = _votes(network, strip)
-    # The network was fitted on the difference between a patch and the same patch upside down.
-    lead = upright - _votes(network, strip[::-1, ::-1])[1]
-    if sideways:
-        return 90 if lead > 0 else 270
-    return 180 if lead < -LEAD else 0
-
-
-def _is_plainly_upright(network: Network, strip: Floats) -> bool:
-    """Return whether a few patches settle it, as they do on most pages."""
-    level, upright = _votes(network, strip)
-    return bool(level > LEAD and upright - _votes(network, strip[::-1, ::-1])[1] > 2 * LEAD)
+    votes += _votes(network, rest)
+    return TURNS[votes.argmax()] if votes.max() - votes[0] > MIN_LEAD else 0
 
 
 def patches(coarse: Rgb, count: int) -> Floats:
-    """Return the darkness of the patches with the most strokes, stacked, each at full contrast."""
+    """Return the darkness of the patches with the most strokes, each at full contrast."""
     gray = cv2.cvtColor(coarse, cv2.COLOR_RGB2GRAY)
     rows, columns = (side // PATCH for side in gray.shape)
     if not rows * columns:
-        return np.zeros((0, PATCH), np.float32)
+        return np.zeros((0, PATCH, PATCH), np.float32)
     gray = gray[: rows * PATCH, : columns * PATCH]
     # Letters have strong edges both ways, which rules, bar codes and security patterns lack.
     steps = (cv2.absdiff(gray, np.roll(gray, 2, axis)) for axis in (1, 0))
-    edges = (np.maximum(step, FAINTEST) - np.uint8(FAINTEST) for step in steps)
+    edges = (np.maximum(step, MIN_CONTRAST) - np.uint8(MIN_CONTRAST) for step in steps)
     across, down = (cv2.resize(each, (columns, rows), interpolation=cv2.INTER_AREA) for each in edges)
     strokes = np.minimum(across, down).ravel()
     busiest = np.argsort(strokes, kind="stable")[::-1][: min(count, np.count_nonzero(strokes))]
     chosen = gray.reshape(rows, PATCH, columns, PATCH)[busiest // columns, :, busiest % columns]
     light, dark = (np.float32(extreme(chosen, axis=(1, 2), keepdims=True)) for extreme in (np.max, np.min))
-    return np.asarray((light - chosen) / np.maximum(light - dark, FAINTEST), np.float32).reshape(-1, PATCH)
+    return np.asarray((light - chosen) / np.maximum(light - dark, MIN_CONTRAST), np.float32)
 
 
-def _votes(network: Network, strip: Floats) -> Floats:
-    """Return the log odds that the lines run level, and that they stand upright, summed over the patches."""
-    (cells,) = network(darkness=np.ascontiguousarray(strip[None]))
-    return np.asarray(cells.reshape(2, len(strip) // PATCH, -1).mean(axis=2).sum(axis=1))
+def _votes(network: Network, squares: Floats) -> Floats:
+    """Return the log odds of each turn, summed over some patches."""
+    if not len(squares):
+        return np.zeros(len(TURNS), np.float32)
+    turned_back = np.array([np.rot90(squares, -turn // 90, (1, 2)) for turn in TURNS])
+    (cells,) = network.run(darkness=turned_back.reshape(-1, 1, PATCH, PATCH))
+    return np.asarray(VOTE_SCALE * cells.reshape(len(TURNS), len(squares), -1).mean(axis=2).sum(axis=1))

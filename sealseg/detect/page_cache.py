@@ -5,9 +5,13 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
+import cv2
+import numpy as np
+
 from sealseg.detect.proposals import coarse_zoom
 from sealseg.imaging.filters import resize
 from sealseg.imaging.paper import Paper
+from sealseg.imaging.pixels import PageLike, as_rgb, stretch_of
 from sealseg.types import Box, Rgb
 
 Result = TypeVar("Result")
@@ -16,9 +20,19 @@ Result = TypeVar("Result")
 class PageCache:
     """Each part is worked out on first use and kept, so trying another model on the page is quick."""
 
-    def __init__(self, rgb: Rgb) -> None:
-        self.rgb, self.zoom = rgb, coarse_zoom(Box.whole(rgb))
+    def __init__(self, page: PageLike) -> None:
+        self.rgb, self.stretch = as_rgb(page), stretch_of(page)
+        self.zoom = coarse_zoom(Box.whole(self.rgb))
         self._kept: dict[Hashable, Any] = {}
+
+    @property
+    def square(self) -> "PageCache":
+        """This page with square pixels, on which marks are looked for. Only a fax's are not square."""
+        return self if self.stretch == (1, 1) else self._stretched
+
+    @cached_property
+    def _stretched(self) -> "PageCache":
+        return PageCache(np.asarray(cv2.resize(self.rgb, None, fx=self.stretch[0], fy=self.stretch[1])))
 
     @cached_property
     def paper(self) -> Paper:
@@ -31,7 +45,7 @@ class PageCache:
 
     @cached_property
     def checksum(self) -> int:
-        return zlib.crc32(self.coarse.data)
+        return zlib.crc32(self.square.coarse.data)
 
     def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
         """Return `work(self, *arguments)`, which is called only the first time."""

@@ -20,10 +20,13 @@ CELL = 8  # pixels between two of the network's predictions
 OFFSET_CELLS = 4  # the unit in which a cell gives the way to its mark's center
 PAPER_CELL = 27  # pixels over which the paper's color is estimated
 MAX_SIDE, MAX_ZOOM = 4000, 1.4  # for a till roll; and enlarging any more would only show blur
-LARGE = 340  # pixels: a wider mark is more than the network takes in, and is looked for on a thumbnail
-THUMBNAIL = 0.3  # its zoom
-FILLING = 0.15  # the share of its page that such a mark covers at least
-WEAKEST = 0.1  # the strength of a center that is still scored, so that teaching can raise it
+# The network takes in only so much at once, so larger marks are looked for on smaller copies of the page.
+HALF, THUMBNAIL = 0.55, 0.3  # their zooms
+MAX_SURE_SIDE = 200  # pixels: the box of a mark that is wider and taller comes out too small at full size
+MAX_SEEN_SIDE = 340  # and a wider mark is seen only in parts
+MIN_FILLING = 0.15  # the share of its page that such a mark must cover
+MIN_WHOLE = 0.5  # the strength from which a large mark replaces its parts
+WEAKEST = 0.15  # the strength of a center that is still scored, so that teaching can raise it
 MAX_PROPOSALS = 500  # of each ink, which bounds the time for a page of noise
 SAME_MARK = 0.45  # the IoU from which two boxes are one mark's
 MATCHING = 0.3  # and that from which a proposal is of the mark in a given box; people draw those loosely
@@ -33,13 +36,13 @@ Cells = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """A box in which the locator suspects a mark of one ink."""
+    """A box in which the detector suspects a mark of one ink."""
 
     ink: Ink
     box: Box
     strength: float  # of its center in the heat map, from 0 to 1
     shape: Shape | None
-    evidence: Floats  # the locator's own verdicts, each from about 0 to 1
+    evidence: Floats  # the detector's own verdicts, each from about 0 to 1
     embedding: Floats  # its hidden features, which say what the mark and its surroundings look like
 
 
@@ -55,17 +58,53 @@ class Maps(NamedTuple):
 
 
 def coarse_zoom(page: Box) -> float:
-    """Return the zoom at which a page is located."""
+    """Return the zoom of the coarse pass over a page."""
     return min(math.sqrt(COARSE_PIXELS / page.area), MAX_SIDE / max(page), MAX_ZOOM)
 
 
-def locate(network: Network, coarse: Rgb) -> list[Proposal]:
+def propose(network: Network, coarse: Rgb) -> list[Proposal]:
     """Return the proposals on an upright coarse page, the strongest first."""
-    page, thumbnail = Box.whole(coarse), resize(coarse, THUMBNAIL)
-    seen_small = proposals(run(network, thumbnail), Box.whole(thumbnail), LARGE * THUMBNAIL)
-    large = (replace(each, box=each.box.scaled(1 / THUMBNAIL) & page) for each in seen_small)
-    filling = [each for each in large if each.box.area > FILLING * page.area]
-    return _suppressed([*proposals(run(network, coarse), page), *filling])
+    page = Box.whole(coarse)
+    proposals = list(decode(run(network, coarse), page))
+    if wide := [each for each in proposals if _is_wide(each) and each.strength > MIN_WHOLE]:
+        again = filter(_is_wide, _seen_at(HALF, network, coarse))
+        proposals = _joined(proposals, [each for each in again if best_match(wide, each.ink, each.box)])
+    filling = [
+        each
+        for each in _seen_at(THUMBNAIL, network, coarse)
+        if max(each.box.width, each.box.height) > MAX_SEEN_SIDE and each.box.area > MIN_FILLING * page.area
+    ]
+    return _suppressed(_joined(proposals, [_with_its_rim(each, proposals) for each in filling]))
+
+
+def _with_its_rim(whole: Proposal, proposals: list[Proposal]) -> Proposal:
+    """Return a ring from the thumbnail, where its box is rough, grown over the arcs that were seen of it."""
+    box = whole.box
+    for part in proposals if whole.shape in ("round", "oval") else ():
+        if part.ink == whole.ink and 2 * (part.box & whole.box).area > part.box.area:
+            box |= part.box
+    return replace(whole, box=box)
+
+
+def _is_wide(proposal: Proposal) -> bool:
+    return min(proposal.box.width, proposal.box.height) > MAX_SURE_SIDE
+
+
+def _seen_at(zoom: float, network: Network, coarse: Rgb) -> Iterator[Proposal]:
+    small = resize(coarse, zoom)
+    for each in decode(run(network, small), Box.whole(small)):
+        yield replace(each, box=each.box.scaled(1 / zoom) & Box.whole(coarse))
+
+
+def _joined(proposals: list[Proposal], large: list[Proposal]) -> list[Proposal]:
+    """Return both lists as one, without the parts of large marks. A slanted word's box holds other marks."""
+
+    def is_part(part: Proposal, whole: Proposal) -> bool:
+        inside = whole.shape in ("round", "oval") and 5 * (part.box & whole.box).area > 4 * part.box.area
+        return part.ink == whole.ink and (inside or part.box.iou(whole.box) > SAME_MARK)
+
+    wholes = [each for each in large if each.strength > MIN_WHOLE]
+    return [*large, *(each for each in proposals if not any(is_part(each, whole) for whole in wholes))]
 
 
 def run(
@@ -77,7 +116,7 @@ def run(
     return Maps(*network(darkness=planes, position=position(window, page or Box.whole(picture)[2:])))
 
 
-def proposals(maps: Maps, page: Box, least_side: float = 0) -> Iterator[Proposal]:
+def decode(maps: Maps, page: Box) -> Iterator[Proposal]:
     """Yield a proposal for each peak of each ink's heat. The cells around a peak speak together."""
     heat, inked = sigmoid(maps.centers), sigmoid(maps.inks)
     for plane, ink in enumerate(INKS.values()):
@@ -95,7 +134,7 @@ def proposals(maps: Maps, page: Box, least_side: float = 0) -> Iterator[Proposal
         verdicts = np.array([*near.max(axis=2), total.mean(axis=1), np.minimum(5 * scatter, 1), bare / 4])
         for peak, corners in enumerate(edges.round().astype(int).tolist()):
             box = Box(*corners) & page
-            if box.area and max(box.width, box.height) > least_side:
+            if box.area:
                 inking = _inking(inked[:, *_cells(box, CELL).slices], plane)
                 evidence = np.array([*verdicts[:, peak], *inking, math.log2(box.area) / 16], np.float32)
                 context = maps.context[:, *_cells(box, 2 * CELL).slices].mean(axis=(1, 2))

@@ -65,6 +65,22 @@ class Region:
         )
 
 
+@dataclass(frozen=True)
+class PageRegion:
+    """A region of one page, or of every page."""
+
+    region: Region
+    page: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "PageRegion":
+        """Return what `900,400,1600,700` or `2:55%,45%,100%,100%` stands for."""
+        number, colon, place = map(str.strip, unicodedata.normalize("NFKC", text).rpartition(":"))
+        if colon and not re.fullmatch(r"[1-9]\d{,8}", number):
+            raise UsageError(f"{number!r} is no page. Count from 1, as in 2:55%,45%,100%,100%")
+        return cls(Region.parse(place), int(number) if colon else None)
+
+
 RegionLike = Region | str | tuple[int, int, int, int]
 
 

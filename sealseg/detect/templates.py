@@ -1,4 +1,4 @@
-"""Knowing a taught mark again: in its own place, or anywhere on a page, turned and rescaled."""
+"""Template matching: a labeled mark found again in its own place, or anywhere, turned and rescaled."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -30,7 +30,7 @@ MAX_SIGHTINGS = 8  # of one exemplar on a page
 Keypoints = tuple[Floats, Floats]  # places and descriptors
 
 
-def recalled(
+def matched(
     candidates: list[Candidate], exemplars: Sequence[Exemplar], cache: PageCache, turned: Turn
 ) -> list[Candidate]:
     """Return the candidates, corrected wherever the page shows a mark that its user labeled."""
@@ -74,7 +74,7 @@ def _sightings(cache: PageCache, exemplar: Exemplar, turned: Turn, suspects: Seq
     """Return the boxes of the upright coarse page in which an exemplar is seen."""
     page, model = cache.once(_page_darkness, turned), _darkness(exemplar.picture)[exemplar.box.slices]
     placings = [*_in_place(page, model, exemplar.box_on(Box.whole(page)))]
-    if model.size <= THUMBNAIL:  # it has no keypoints, so it is tried on what the locator proposes
+    if model.size <= THUMBNAIL:  # it has no keypoints, so it is tried on what the detector proposes
         placings += (placing for box in suspects for placing in _in_place(page, model, box))
     elif exemplar.sought and exemplar.ink == Ink.SEAL and exemplar.page != cache.checksum:
         placings += _anywhere(_own_keypoints(exemplar), cache.once(_page_keypoints, turned))

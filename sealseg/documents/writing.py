@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
 
+from sealseg.documents.checking import Redaction, check_redaction
 from sealseg.errors import InputError
 from sealseg.imaging.pixels import bands
 from sealseg.io.formats import Page, format_of_content
@@ -40,6 +41,9 @@ class EncodedPage:
     name: str  # of its file, for messages
     content: "PageEdit | bytes | None"  # for a PDF, for a TIFF, or None to keep the source's page
     note: str = ""  # for the metadata; empty if the page looks as it did
+    redaction: Redaction | None = (
+        None  # a document of such pages takes nothing from its source, and is checked
+    )
 
 
 def encode_page(
@@ -83,6 +87,7 @@ class Document:
         self._file, self._source, self._format = file, source, format
         self._name, self._note = str(source), ""
         self._changed: dict[int, bool] = {}  # by the numbers of the pages that were added
+        self._redactions: list[Redaction] = []
         self.warnings: defaultdict[int, list[str]] = defaultdict(list)  # likewise, once it is written
 
     def __enter__(self) -> Self:
@@ -92,6 +97,7 @@ class Document:
     def add(self, encoded: EncodedPage) -> None:
         self._name, self._note = encoded.name or self._name, encoded.note or self._note
         self._changed[encoded.number] = bool(encoded.note)
+        self._redactions += [encoded.redaction] if encoded.redaction else []
         if encoded.content is not None:
             self._pages.put(encoded.number, encoded.content)
 
@@ -99,11 +105,13 @@ class Document:
         with self._pages.file:
             if error is None:
                 self._assemble()
+                if self._redactions:
+                    check_redaction(self._file, self._name, self._redactions)
 
     def _assemble(self) -> None:
         with ExitStack() as stack:
             source = stack.enter_context(self._source.open("rb"))
-            same = format_of_content(source.read(1024)) == self._format
+            same = format_of_content(source.read(1024)) == self._format and not self._redactions
             source.seek(0)
             if same and not self._note:
                 shutil.copyfileobj(source, self._file)

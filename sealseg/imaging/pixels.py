@@ -44,6 +44,19 @@ def as_rgb(page: PageLike) -> Rgb:
     return array if array.shape[2:] == (3,) else srgb(Image.fromarray(array))
 
 
+def stretch_of(page: PageLike) -> tuple[int, int]:
+    """Return the factors across and down that make a page's pixels square.
+
+    A fax in standard mode has 204 x 98 dpi, and one in superfine mode 204 x 391. Other tags are not trusted,
+    and neither is one that a program left on a fax that it had stretched already.
+    """
+    across, down = getattr(page, "dpi", None) or getattr(page, "info", {}).get("dpi") or (1, 1)
+    width, height = page.size if isinstance(page, Image.Image) else as_rgb(page).shape[1::-1]
+    if 1.7 * down < across < 2.3 * down and height < 1.15 * width:
+        return 1, 2
+    return (2, 1) if 1.7 * across < down < 2.3 * across and width < 1.15 * height else (1, 1)
+
+
 def bands(width: int, height: int) -> Iterator[slice]:
     """Cut a page's rows into bands, so that no conversion needs a second copy of the page."""
     rows = max(BAND_PIXELS // width, 1)

@@ -23,14 +23,25 @@ FORMATS = {
     ".tif": "TIFF",
     ".tiff": "TIFF",
     ".pdf": "PDF",
+    ".webp": "WEBP",
+    ".avif": "AVIF",
+    ".heic": "HEIC",
+    ".heif": "HEIC",
 }
+PHOTO_FORMATS = ("WEBP", "AVIF", "HEIC")  # those that are only read
+WRITTEN_FORMATS = {extension: format for extension, format in FORMATS.items() if format not in PHOTO_FORMATS}
+# A folder's files with these extensions are taken for pages. An OFD is, so that it is not skipped unseen.
+PAGE_EXTENSIONS = (*FORMATS, ".ofd")
 DOCUMENT_FORMATS = ("TIFF", "PDF")  # those that hold several pages
-LOSSY_FORMATS = ("JPEG",)  # compressing such a page again would touch every pixel
+LOSSY_FORMATS = ("JPEG", *PHOTO_FORMATS)  # compressing such a page again would touch every pixel
 _SIGNATURES = {
     "BMP": rb"BM",
     "PNG": rb"\x89PNG",
     "JPEG": rb"\xff\xd8\xff",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WEBP": rb"RIFF....WEBP",
+    "AVIF": rb"....ftyp(avi[fs]|m[is]f1.{4,20}avif)",
+    "HEIC": rb"....ftyp(he[iv].|m[is]f1)",
     "PDF": rb".*%PDF-",  # viewers allow anything before the header
 }
 
@@ -111,15 +122,17 @@ def format_of_content(head: bytes) -> str:
     for format, signature in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             return format
+    if re.match(rb"PK\x03\x04.*(OFD\.xml|Doc_0/)", head, re.DOTALL):
+        raise InputError("it is an OFD document, which sealseg does not read. Convert it to PDF first.")
     cause = "it is not an image that sealseg reads" if head else "the file is empty"
-    raise InputError(f"{cause}. Give a BMP, PNG, JPEG, TIFF or PDF file.")
+    raise InputError(f"{cause}. Give a BMP, PNG, JPEG, TIFF, PDF, WebP, AVIF or HEIC file.")
 
 
 def format_of_name(path: str | Path) -> str:
     """Return the format that an output's extension asks for."""
-    if format := FORMATS.get(Path(path).suffix.lower()):
+    if format := WRITTEN_FORMATS.get(Path(path).suffix.lower()):
         return format
-    raise OutputError(f"{path}: the extension names no format. Use one of {', '.join(FORMATS)}.")
+    raise OutputError(f"{path}: the extension names no format. Use one of {', '.join(WRITTEN_FORMATS)}.")
 
 
 def extension_of(format: str) -> str:

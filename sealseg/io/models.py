@@ -13,7 +13,7 @@ import numpy as np
 
 from sealseg.color.features import RELATIVE, Features
 from sealseg.color.samples import CLASSES, Samples
-from sealseg.detect.classifier import Scorer
+from sealseg.detect.classifier import MarkClassifier
 from sealseg.detect.detector import Detector
 from sealseg.detect.network import Network
 from sealseg.errors import InputError, SealsegError
@@ -21,11 +21,17 @@ from sealseg.io.exemplars import decode_exemplar, encode_exemplar, exemplars_of_
 from sealseg.io.outputs import write_output
 from sealseg.io.small import name_of, parse_json, read_small, shown
 from sealseg.model import Model
+from sealseg.separate.second_opinion import SegmenterPair
 from sealseg.svm import DataDescription, Multiclass
 
 FORMAT = 2
 BUILTIN = Path(__file__).parent.parent / "builtin"
-DETECTOR_FILES = ("orienter.onnx", "locator.onnx", "tracer.onnx", "scorer.json")  # written by training/
+DETECTOR_FILES = (
+    "orientation.onnx",
+    "detector.onnx",
+    "segmenter.onnx",
+    "classifier.json",
+)  # written by training/
 CLASS_NAMES = {ink.name.lower(): ink for ink in CLASSES}
 FIX = "Make one with `sealseg train`."
 HOLDS_PICTURES = "The model holds pictures of the labeled marks and of the print near them. Keep it private."
@@ -53,12 +59,24 @@ def _builtin() -> Model:
 
 
 @cache
+def load_segmenter_pair() -> SegmenterPair:
+    """Return the built-in networks that erase marks."""
+    return SegmenterPair(load_detector().segmenter, Network((BUILTIN / "second_opinion.onnx").read_bytes()))
+
+
+@cache
 def load_detector() -> Detector:
     """Return the built-in detector, which every model's own starts from."""
-    *networks, scorer = files = [(BUILTIN / name).read_bytes() for name in DETECTOR_FILES]
+    return detector_in(BUILTIN)
+
+
+def detector_in(folder: Path) -> Detector:
+    *networks, classifier = files = [(folder / name).read_bytes() for name in DETECTOR_FILES]
     fingerprint = "".join(f"{zlib.crc32(file):08x}" for file in files)
-    orienter, locator, segmenter = map(Network, networks)
-    return Detector(orienter, locator, segmenter, Scorer.from_json(json.loads(scorer)), fingerprint)
+    orientation, network, segmenter = map(Network, networks)
+    return Detector(
+        orientation, network, segmenter, MarkClassifier.from_json(json.loads(classifier)), fingerprint
+    )
 
 
 def encode_model(model: Model) -> bytes:
@@ -70,7 +88,7 @@ def encode_model(model: Model) -> bytes:
         "classifier": model.classifier.to_json() | {"classes": [ink.name.lower() for ink in model.classes]},
         "description": model.description and model.description.to_json(),
         "exemplars": [encode_exemplar(exemplar) for exemplar in detector.exemplars],
-        "scorer": {"detector": detector.fingerprint, **detector.scorer.to_json()}
+        "scorer": {"detector": detector.fingerprint, **detector.classifier.to_json()}
         if detector.exemplars
         else None,
         "samples": {name: rows[samples.classes == ink].tolist() for name, ink in CLASS_NAMES.items()},
@@ -124,18 +142,18 @@ def _detector(document: dict[str, Any]) -> Detector:
     exemplars, scorer = tuple(map(decode_exemplar, document["exemplars"])), document["scorer"]
     if not exemplars:
         return builtin
-    if scorer["detector"] != builtin.fingerprint:  # its SVMs are of another locator's features
+    if scorer["detector"] != builtin.fingerprint:  # its SVMs are of another network's features
         return builtin.refit(exemplars)
-    own = Scorer.from_json(scorer)
-    for question, judge in own.judges.items():
-        usual = builtin.scorer.judges[question]
+    own = MarkClassifier.from_json(scorer)
+    for question, svm in own.svms.items():
+        usual = builtin.classifier.svms[question]
         parts = [
-            (each.projection.shape, each.machine.vectors.shape[1], each.anchors.shape[1:])
-            for each in (judge, usual)
+            (each.projection.shape, each.machine.vectors.shape[1], each.replay.shape[1:])
+            for each in (svm, usual)
         ]
         if parts[0] != parts[1]:
             raise ValueError("its SVMs do not fit the detector's features")
-    return replace(builtin, scorer=own, exemplars=exemplars)
+    return replace(builtin, classifier=own, exemplars=exemplars)
 
 
 def _samples(by_name: dict[str, Any], features: Features) -> Samples:

@@ -14,6 +14,7 @@ from sealseg.io.images import write_picture
 from sealseg.jobs.products import PICTURE_OF_MARK
 from sealseg.jobs.request import BatchOptions, Files, Request
 from sealseg.jobs.search import Search
+from sealseg.recognize.match import Specimens
 from sealseg.report.concerns import concern_of
 from sealseg.report.page import PageReport
 from sealseg.separate.policy import STAMPS
@@ -45,7 +46,7 @@ def match_files(
 @dataclass(frozen=True)
 class Match:
     search: Search
-    specimens: recognizing.Specimens = field(repr=False)
+    specimens: Specimens = field(repr=False)
     versions: Versions  # of the specimens' files
 
     def __call__(self, page: Page, result: Result) -> None:

@@ -9,6 +9,7 @@ from sealseg.types import KINDS
 OVERLAY = Product("overlay")
 MASK = Product("mask", "png")
 CLEAN = Product("clean", "lossless")
+REDACTED = Product("redacted", rebuilds=True)
 FLAT = Product("flat")
 PICTURE_OF_MARK = Product("", "png")  # the job adds an ending such as .seal-1.png
 
@@ -17,7 +18,7 @@ _NEVER_A_PAGE = re.compile(
     rf".+\.({OVERLAY.suffix}|{MASK.suffix}|labels|({'|'.join(KINDS)}|match)-\d+)", re.I
 )
 # These could be anybody's names, so they count as made from a page only if that page is there too.
-_SUFFIXES = (CLEAN.suffix, FLAT.suffix, "errors", "inks", "seal", "signature")
+_SUFFIXES = (CLEAN.suffix, REDACTED.suffix, FLAT.suffix, "errors", "inks", "seal", "signature")
 _MADE_FROM = re.compile(rf"(.+?)(\.p\d+)?\.({'|'.join(_SUFFIXES)})", re.I)
 
 

@@ -13,7 +13,7 @@ from sealseg.batch.run import Batch
 from sealseg.batch.targets import Output, Product
 from sealseg.batch.tasks import Job
 from sealseg.errors import UsageError
-from sealseg.io.formats import FORMATS, PageChoice
+from sealseg.io.formats import FORMATS, WRITTEN_FORMATS, PageChoice
 from sealseg.io.guard import protect
 from sealseg.io.outputs import STDIO, is_stream
 from sealseg.jobs.products import is_product
@@ -149,7 +149,7 @@ class Request:
             is_file = extension in FORMATS or (extension and not self._several and not product.per_mark)
             if not is_file or target.endswith(("/", os.sep)) or _is_folder(target):
                 return Output(product, folder=target, option=option)
-            if extension not in (allowed := [".png"] if product.format == "png" else list(FORMATS)):
+            if extension not in (allowed := [".png"] if product.format == "png" else list(WRITTEN_FORMATS)):
                 raise UsageError(f"{option} {target}: end a file in {', '.join(allowed)}, or a folder in /")
         if self._several or product.per_mark:
             raise UsageError(f"{option} {target}: there can be several results, so name a folder.")

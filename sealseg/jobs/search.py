@@ -69,12 +69,13 @@ class Search:
         report: PageReport,
         results: Mapping[int, Rgb] | None = None,
         required: Sequence[Requirement] = (),
+        whole: Rgb | None = None,
     ) -> None:
-        """Add what the report files need to a finished report. `results` show what became of the marks."""
+        """Add what the report files need to a finished report. See `previews` for the arguments."""
         if self.previews:
             from sealseg.report.previews import previews
 
-            report.previews = previews(page.rgb, report, results or {}, required)
+            report.previews = previews(page.rgb, report, results or {}, required, whole)
         if self.masks:
             from sealseg.report.coco import run_lengths
 

@@ -41,12 +41,12 @@ class Inherited:
         """Take in a model's lessons, in place of any from the same pages."""
         if model is load_model():
             return
-        own, samples, locator = model.detector.exemplars, model.samples, load_detector().locator
+        own, samples, network = model.detector.exemplars, model.samples, load_detector().network
         pages = {each.page for each in own}
         self.sources += model.sources
         self.exemplars = [each for each in self.exemplars if each.page not in pages]
         # Proposed once here, and not again after each stroke.
-        self.exemplars += [replace(each, proposal=each.proposed_by(locator)) for each in own]
+        self.exemplars += [replace(each, proposal=each.proposed_by(network)) for each in own]
         if set(self.rgb) <= set(samples.channels) if self.rgb else samples.paper is not None:
             self.samples.insert(0, self._comparable(samples))
         else:

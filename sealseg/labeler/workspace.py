@@ -50,7 +50,7 @@ class Workspace:
         self.revision = 0  # counts changes, so that one tab can notice another's
         self.inherited = Inherited(settings.rgb)
         self.inherited.add(start)
-        self.cache = lru_cache(CACHED_PAGES)(lambda file: PageCache(read_page(file.image, file.number).rgb))
+        self.cache = lru_cache(CACHED_PAGES)(lambda file: PageCache(read_page(file.image, file.number)))
         # Most strokes leave most marks as they were, and what is cached of a mark goes by its identity.
         self._exemplars: dict[LabelFile, dict[str, Exemplar]] = {}
         self._taught = lru_cache(1)(load_detector().refit)

@@ -42,7 +42,7 @@ class LabeledPage:
         rgb = as_rgb(page)
         label_file = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
         name = getattr(page, "name", None) or getattr(page, "filename", "")  # of a Page, or of a Pillow image
-        return cls(PageCache(rgb), _as_labels(labels, rgb), name, label_file=label_file)
+        return cls(PageCache(page), _as_labels(labels, rgb), name, label_file=label_file)
 
     @property
     def rgb(self) -> Rgb:
@@ -100,9 +100,7 @@ def labeled_pages(
                 page, source = file.page(number), found[number]
                 label_file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
                 given = _as_labels({} if source is None else source, page.rgb)
-                yield LabeledPage(
-                    PageCache(page.rgb), given, file.name, number, file.count, label_file, page.dpi
-                )
+                yield LabeledPage(PageCache(page), given, file.name, number, file.count, label_file, page.dpi)
 
 
 def image_paths(images: Sequence[File]) -> list[Path]:
@@ -133,7 +131,7 @@ def _coco_pages(coco: Coco, pages: PageChoice, images: Sequence[File] = ()) -> I
                 except InputError as error:
                     raise InputError(f"{coco.file}, for {path.name}: {error}") from error
                 yield LabeledPage(
-                    PageCache(page.rgb), labels, file.name, number, file.count, str(coco.file), page.dpi
+                    PageCache(page), labels, file.name, number, file.count, str(coco.file), page.dpi
                 )
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from sealseg.detect.candidates import LIKELY
+from sealseg.detect.candidates import MIN_SCORE
 from sealseg.detect.classifier import QUESTIONS, Answers, Question
 from sealseg.detect.detector import Detector
 from sealseg.detect.exemplars import Exemplar
@@ -31,8 +32,24 @@ REACH = 0.5  # of the gap: how far a mark that was not proposed may reach past i
 
 def learn(detector: Detector, cache: PageCache, labels: Labels) -> tuple[Exemplar, ...]:
     """Return an exemplar of each mark that a page's labels name, and of each look-alike that they deny."""
-    page = _Page(detector, cache, labels)
+    page = _Page(detector, cache.square, _stretched(labels, *cache.stretch))
     return (*page.by_areas(), *page.by_pixels(), *page.by_silence())
+
+
+def _stretched(labels: Labels, across: int, down: int) -> Labels:
+    """Return a page's labels as they lie once its pixels are made square."""
+    if across == down:
+        return labels
+
+    def stretched(plane: Any) -> Any:
+        return plane if plane is None else plane.repeat(down, 0).repeat(across, 1)
+
+    areas = [
+        (kind, Box(x0 * across, y0 * down, x1 * across, y1 * down)) for kind, (x0, y0, x1, y1) in labels.areas
+    ]
+    return replace(
+        labels, pixels=stretched(labels.pixels), handwriting=stretched(labels.handwriting), areas=areas
+    )
 
 
 class _Page:
@@ -41,7 +58,7 @@ class _Page:
     def __init__(self, detector: Detector, cache: PageCache, labels: Labels) -> None:
         self.detector, self.cache, self.labels = detector, cache, labels
         self.turned, proposals = detector.propose(cache)
-        self.scored = dict(zip(proposals, detector.score(cache), strict=True))
+        self.scored = dict(zip(proposals, detector.classify(cache), strict=True))
         self.open = sorted(proposals, key=self.presence, reverse=True)  # those that no label has spoken of
         self.rgb, self.coarse = (rotate(each, -self.turned) for each in (cache.rgb, cache.coarse))
 
@@ -74,7 +91,7 @@ class _Page:
             box = proposal.box.scaled(1 / self.cache.zoom) & Box.whole(pixels)
             own, inside, presence = unexplained[proposal.ink], pixels[box.slices], self.presence(proposal)
             labeled, vote = inside != Ink.UNLABELED.value, None
-            if presence < LIKELY and own[box.slices].any():
+            if presence < MIN_SCORE and own[box.slices].any():
                 vote = self._vote(proposal, pixels, own) if self._fits(box, own) else None
             elif presence > PLAIN and labeled.all() and not (inside & proposal.ink.value).any():
                 vote = self._denied(proposal) if proposal.ink in deniable else None
@@ -94,7 +111,7 @@ class _Page:
         """Yield the look-alikes outside all areas, on a page where every mark is meant to have one."""
         for proposal in self.open if self.labels.complete else ():
             question: Question = "seal" if proposal.ink == Ink.SEAL else "signature"
-            if self.presence(proposal) * self.scored[proposal].scores[question] > PLAIN:
+            if self.scored[proposal].scores[question] > PLAIN:
                 yield replace(self._exemplar(proposal.box, {question: False}, proposal), pinned=False)
 
     def _fits(self, box: Box, labeled: Bits) -> bool:
@@ -107,7 +124,7 @@ class _Page:
     def _vote(self, proposal: Proposal, pixels: np.ndarray, unexplained: Bits) -> Exemplar | None:
         """Return what the labels on a proposal's ink make of it. Those that it explains are struck off."""
         kind: Kind = "seal" if proposal.ink == Ink.SEAL else "signature"
-        area, ink, _ = self.detector.strokes(self.cache, kind, proposal.box)
+        area, ink, _ = self.detector.segment(self.cache, kind, proposal.box)
         around, own, presence = pixels[area.slices], unexplained[area.slices], self.presence(proposal)
         labeled = around != Ink.UNLABELED.value
         agreeing = np.count_nonzero(own & dilate(ink, 2))  # clicks miss thin strokes
@@ -161,7 +178,7 @@ class _Page:
         self, box: Box, answers: Answers, proposal: Proposal | None = None, color: Color | None = None
     ) -> Exemplar:
         scores = self.scored[proposal].scores if proposal else {}
-        wrong = any((scores.get(question, 0) >= LIKELY) != yes for question, yes in answers.items())
+        wrong = any((scores.get(question, 0) >= MIN_SCORE) != yes for question, yes in answers.items())
         self.open = [each for each in self.open if each is not proposal]
         exemplar = Exemplar.cut(self.coarse, box, answers, color or darkest(self.coarse[box.slices]))
         return replace(exemplar, sought=wrong, page=self.cache.checksum, proposal=proposal)

@@ -49,7 +49,7 @@ class Comparison:
         return float(np.clip((STROKE / stroke) ** 0.8, 0.3, 1))
 
     @cached_property
-    def _planes(self) -> tuple[Floats, Floats, Floats]:
+    def planes(self) -> tuple[Floats, Floats, Floats]:
         """The seal's ink, the specimen's, and how far each pixel shows in both."""
         shrunk = similarity(0, self._zoom)
         width, height = (round(side * self._zoom) for side in self.specimen.size)
@@ -61,12 +61,18 @@ class Comparison:
         seen = np.asarray((1 - np.maximum(pair[0].hidden, pair[1].hidden)) ** 2, np.float32)
         return unbent(ours, theirs, seen, STIFFNESS), theirs, seen
 
+    def seen_alike(self, rival: "Comparison") -> Floats:
+        """Return the ink of another specimen of the same seal, laid as the `planes` of this one are."""
+        _, theirs, seen = self.planes
+        pose = similarity(0, self._zoom) @ self.pose @ np.linalg.inv(rival.pose)
+        return unbent(_solid(rival.specimen.warped(pose, theirs.shape[::-1]).ink), theirs, seen, STIFFNESS)
+
     @cached_property
     def shares(self) -> Shares:
-        ours, theirs, seen = self._planes
+        ours, theirs, seen = self.planes
         missing, extra = (blur(each, 1) > 0.2 for each in self._differences(slack=2))
-        wanted = _outlines(theirs) / (_outlines(theirs).sum() + 1) * seen
-        on_specimen = float((_outlines(ours) * seen * extra).sum() / ((_outlines(ours) * seen).sum() + 1))
+        wanted = outlines(theirs) / (outlines(theirs).sum() + 1) * seen
+        on_specimen = float((outlines(ours) * seen * extra).sum() / ((outlines(ours) * seen).sum() + 1))
         places = self.seal.points() @ self.pose[:2, :2].T + self.pose[:2, 2]
         beyond = float(((places < 0) | (places > self.specimen.size)).any(axis=1).mean())
         corners = cv2.cornerMinEigenVal(blur(theirs, 1), 5)
@@ -82,18 +88,18 @@ class Comparison:
     @cached_property
     def correlation(self) -> float:
         """How well the shapes of the letters agree, from -1 to 1."""
-        ours, theirs, seen = self._planes
+        ours, theirs, seen = self.planes
         own, other = ((blur(ink, 1.6) - blur(ink, 5)) * seen for ink in (ours, theirs))
         return float(np.vdot(own, other) / (np.linalg.norm(own) * np.linalg.norm(other) + 1e-6))
 
     def features(self) -> Matrix:
         """Return the logarithms of some measures of difference. What is added to each is its noise."""
-        ours, theirs, seen = self._planes
+        ours, theirs, seen = self.planes
         thinner, thicker = sorted(map(_stroke, (ours, theirs)))
         lacking = np.sort([1 - self.shares.found / (self.shares.seen + 1e-6), self.shares.extra]) + 0.02
         longer, shorter = np.linalg.svd(self.pose[:2, :2], compute_uv=False)
         measures = [thinner / self._zoom, thicker / thinner, *lacking, longer / shorter - 0.97]
-        inked = _pooled(_outlines(np.maximum(ours, theirs)) * seen, WINDOWS[0]) + 1e-6
+        inked = _pooled(outlines(np.maximum(ours, theirs)) * seen, WINDOWS[0]) + 1e-6
         for slack, window in enumerate(WINDOWS):
             missing, extra = (_pooled(each, window) for each in self._differences(slack))
             measures += _worst_and_usual(np.minimum(missing, extra), inked, 0.02 / window)
@@ -105,7 +111,7 @@ class Comparison:
 
     def _differences(self, slack: int) -> tuple[Floats, Floats]:
         """Return the ink that the seal lacks, and the ink that it has over."""
-        ours, theirs, seen = self._planes
+        ours, theirs, seen = self.planes
         disk = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * slack + 1,) * 2)
         missing, extra = (
             (one - cv2.dilate(other, disk)).clip(0) ** 2 * seen
@@ -144,7 +150,7 @@ def _solid(ink: Floats) -> Floats:
     return (blur(ink, 0.6) / (2 * INKED)).clip(0, 1)
 
 
-def _outlines(ink: Floats) -> Floats:
+def outlines(ink: Floats) -> Floats:
     dy, dx = np.gradient(ink)
     return np.asarray(np.sqrt(dx * dx + dy * dy), np.float32)
 
@@ -152,4 +158,4 @@ def _outlines(ink: Floats) -> Floats:
 def _stroke(ink: Floats) -> float:
     """Return half the width of the strokes, as area over outline."""
     solid = _solid(ink)
-    return float((solid.sum() + 1) / (_outlines(solid).sum() + 1))
+    return float((solid.sum() + 1) / (outlines(solid).sum() + 1))

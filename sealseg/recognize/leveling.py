@@ -11,7 +11,7 @@ from sealseg.recognize.rectify import Rim, find_bands, find_rim, runs
 from sealseg.types import Box, Floats, Rgb
 
 ROWS = 32  # of an unrolled band of text
-MIN_GAP = 0.06  # of a ring: a shorter gap is a space between words
+MIN_GAP = 0.7  # of the widest gap in a ring: a shorter gap is a space between words
 MIN_LETTERS = 3  # that make a line in the middle of a ring
 
 
@@ -52,9 +52,10 @@ def _middle_of_title(ink: Floats, rim: Rim, outer: float, inner: float) -> float
     strip = rim.unroll(ink, outer, inner, ROWS)
     around = strip.shape[1]
     inked = (strip[ROWS // 2 : -3] > INKED).sum(axis=0) >= 2
-    solid = cv2.erode((strip > INKED).view(np.uint8), np.ones((ROWS // 4,) * 2)).any(axis=0)  # stars
+    solid = cv2.erode((strip > INKED).view(np.uint8), np.ones((ROWS // 3,) * 2)).any(axis=0)  # stars
     parted = ~inked | (np.convolve(solid, np.ones(ROWS), "same") > 0)
-    gaps = [(a, b) for a, b in runs(np.tile(parted, 3)) if b - a > min(MIN_GAP * around, ROWS) and a]
+    gaps = [(a, b) for a, b in runs(np.tile(parted, 3)) if a and b - a > ROWS]
+    gaps = [(a, b) for a, b in gaps if b - a > MIN_GAP * max(map(np.ptp, gaps))]
     spans = [(before[1], after[0]) for before, after in pairwise(gaps)]
     if not spans:
         return 0.0

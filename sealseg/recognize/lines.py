@@ -1,13 +1,15 @@
 """How far a reading can be trusted. The readers try several views of a line, and choose by this."""
 
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from unicodedata import east_asian_width
 
+import cv2
 import numpy as np
 
 from sealseg.recognize.engines import HEIGHT, Engine, Line, Token, to_height
-from sealseg.recognize.impression import blur
+from sealseg.recognize.impression import INKED, blur, components
+from sealseg.recognize.rectify import runs
 from sealseg.types import Floats
 
 DOUBTFUL = 0.5  # a character below this score is more often wrong than right
@@ -16,6 +18,50 @@ SURE = 0.85  # a line with no character below this is not worth another look
 SPECK = 0.3  # a letter at the end of a line with a lower score is a bit of the rim, or of an ornament
 FRAGMENT = 8  # letters in a row that do not read well by chance. A Chinese character counts as two.
 ORNAMENTS = " *★☆•·●"
+LOSS = Token("…", DOUBTFUL, 0)  # stands for ink that no character explains
+MIN_SKIP = 1.7  # times the usual way and the usual ink from one character to the next, if one is skipped
+MIN_LOST_END = 0.5  # of a character's ink, beyond the first or the last one that was read
+MIN_SPACE = 0.25  # of a line's height, by which a space is wider than the usual gap between letters
+
+
+def read_line(strip: Floats, engine: Engine) -> Line:
+    """Return a line without the specks at its ends, with its spaces, and with LOSS wherever ink is unread."""
+    line = engine.read_line(strip)
+    for _ in range(2):
+        line = list(dropwhile(_is_speck, line))[::-1]
+    if len(line) < 3 or any(len(token.text.strip()) > 1 for token in line):  # Tesseract places only words
+        return line
+    profile = (without_ornaments(strip)[HEIGHT // 5 : -HEIGHT // 5] > INKED).sum(axis=0)
+    places = np.clip([token.x for token in line], 0, len(profile) - 1).astype(int)
+    sums, steps = profile.cumsum(), np.diff(places)
+    amounts = np.diff(sums[places])
+    pitch, usual = np.median(steps), np.median(amounts)
+    gaps = np.array([max(map(np.ptp, runs(profile[a:b] == 0)), default=0) for a, b in pairwise(places)])
+    skips = (steps > MIN_SKIP * pitch) & (amounts > MIN_SKIP * usual) & (steps - gaps > pitch)
+    told = []
+    for token, skip, gap in zip(line, skips, gaps, strict=False):
+        is_space = gap > np.median(gaps) + MIN_SPACE * HEIGHT and not _is_wide(token.text[0])
+        told += [token._replace(text=token.text.strip() + " ") if is_space else token, *[LOSS] * int(skip)]
+    first, last = max(int(places[0] - 0.8 * pitch), 0), int(places[-1] + 0.8 * pitch)
+    before, after = (part.sum() > MIN_LOST_END * usual for part in (profile[:first], profile[last:]))
+    return [*[LOSS] * int(before), *told, line[-1], *[LOSS] * int(after)]
+
+
+def without_ornaments(strip: Floats) -> Floats:
+    """Return a strip without the stars and dots that part its arcs. A blotted letter may go with them."""
+    inked = (strip > INKED).astype(np.uint8)
+    labels, stats, _ = components(strip > INKED)
+    inradius = np.zeros(len(stats), np.float32)
+    np.maximum.at(inradius, labels.ravel(), cv2.distanceTransform(inked, cv2.DIST_L2, 3).ravel())
+    # A star covers 2.5 times its incircle, and a letter more.
+    solid = (inradius > HEIGHT / 9) & (stats[:, cv2.CC_STAT_AREA] < 2.8 * np.pi * inradius**2)
+    near = cv2.dilate(solid[labels].astype(np.uint8), np.ones((5, 5), np.uint8))
+    return np.asarray(strip * (near == 0), np.float32)
+
+
+def score(line: Line) -> float:
+    """Return the score of a line's weakest letter, or of a loss."""
+    return min(token.score for token in line if letters(token) or token is LOSS)
 
 
 def letters(token: Token) -> int:
@@ -28,7 +74,7 @@ def evidence(*lines: Line) -> float:
 
 
 def is_sure(line: Line) -> bool:
-    return is_legible(line) and all(token.score >= SURE for token in line if letters(token))
+    return is_legible(line) and score(line) >= SURE
 
 
 def is_legible(line: Line) -> bool:
@@ -43,7 +89,7 @@ def reread(strip: Floats, first: Line, engine: Engine) -> Line:
     for view in _views(strip):
         if is_sure(best) or evidence(best) < DOUBTFUL:  # good enough, or no text
             break
-        best = max(best, engine.read_line(view), key=evidence)
+        best = max(best, read_line(view, engine), key=evidence)
     return best
 
 
@@ -54,21 +100,20 @@ def _views(strip: Floats) -> Iterator[Floats]:
 
 
 def legible_part(line: Line) -> Line:
-    """Return a line without the stars and specks at its ends, or nothing if it is not legible.
-
-    Of a line that is half worn away, the other half is returned, and an ellipsis stands for what is lost.
-    """
-    for _ in range(2):
-        line = list(dropwhile(_is_speck, line))[::-1]
+    """Return a line, or nothing if it is not legible. Of one that is half worn away, return the rest."""
     if is_legible(line):
         return line
     sums = np.cumsum([0, *(letters(token) * (token.score - LEGIBLE) for token in line)])
     stop = int((sums - np.minimum.accumulate(sums)).argmax())
     start = int(sums[: stop + 1].argmin())
     kept = "".join(token.text for token in line[start:stop])
-    if sum(1 + (east_asian_width(letter) == "W") for letter in kept if letter.isalnum()) < FRAGMENT:
+    if sum(1 + _is_wide(letter) for letter in kept if letter.isalnum()) < FRAGMENT:
         return []
-    return [Token("… ", 0, 0)] * (start > 0) + line[start:stop] + [Token("…", 0, 0)] * (stop < len(line))
+    return [LOSS, Token(" ", 1, 0)] * (start > 0) + line[start:stop] + [LOSS] * (stop < len(line))
+
+
+def _is_wide(letter: str) -> bool:
+    return east_asian_width(letter) == "W"
 
 
 def _is_speck(token: Token) -> bool:

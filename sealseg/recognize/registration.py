@@ -20,7 +20,7 @@ MOTIONS = np.array(
 STEPS = 12
 SETTLED = 0.04  # pixels
 TWINS = np.array([0.02, 0.02, 3])  # poses that differ by less, column by column, are one
-LEVELS = ((4, 8), (2, 3), (1, 2))  # how far the pictures are shrunk, and how many poses go on from there
+LEVELS = ((4, 8), (2, 4), (1, 3))  # how far the pictures are shrunk, and how many poses go on from there
 NEAR_BEST = 0.7  # of the best correlation: a pose with less will not catch up
 LONG = 2  # widths to a height. In a longer seal, thick ink would pass for a stretch.
 

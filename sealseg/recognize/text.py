@@ -7,9 +7,9 @@ import numpy as np
 
 from sealseg.recognize.engines import HEIGHT, Engine, Line, to_height
 from sealseg.recognize.impression import INKED, Impression, blur, components, similarity, straighten
-from sealseg.recognize.lines import evidence, is_sure, legible_part, letters, reread
+from sealseg.recognize.lines import LOSS, evidence, is_sure, legible_part, read_line, reread, score
 from sealseg.recognize.rectify import Rim, find_bands, find_rim, runs
-from sealseg.recognize.rings import read_ring
+from sealseg.recognize.rings import Ring, read_ring
 from sealseg.types import Box, Floats, TextLine
 
 SIDE = 416  # at this size, the smallest letters of a seal are still a dozen pixels high
@@ -27,31 +27,29 @@ def read_seal(seal: Impression, engine: Engine) -> tuple[TextLine, ...]:
     elif not (lines := _read_round(ink, rim, engine)):
         # Its text may be straight. But bits of a ring in an unknown script also pass for short lines.
         lines = list(filter(_is_word, _read_straight(ink, engine)))
-    return tuple(
-        TextLine("".join(token.text for token in line).strip(), min(t.score for t in line if letters(t)))
-        for line in lines
-    )
+    return tuple(TextLine("".join(token.text for token in line).strip(), score(line)) for line in lines)
 
 
 def _read_round(ink: Floats, rim: Rim, engine: Engine) -> list[Line]:
     """Return the arcs from the outside in, and then the lines in the middle. With no legible arc, none."""
-    rings = [(read_ring(ink, rim, band, engine), band) for band in find_bands(ink, rim)]
-    rings = [(ring, band) for ring, band in rings if ring.top or ring.bottom]
-    if not rings:
+    rings = [read_ring(ink, rim, band, engine) for band in find_bands(ink, rim)]
+    if not (rings := [ring for ring in rings if ring.top or ring.bottom]):
         return []
-    lines = [line for ring, _ in rings for line in (ring.top, ring.bottom)]
-    outer, inner = rings[-1][1]
-    # A long line reaches into the band.
-    middle = _middle(ink, rim, inner - (inner - outer) / 4, rings[0][0].up)
-    strips = engine.find_lines(middle) if middle.size else []
-    return list(filter(None, lines + [legible_part(engine.read_line(strip)) for strip in strips]))
+    lines = [line for ring in rings for line in (ring.top, ring.bottom)]
+    middle = _middle(ink, rim, rings[-1], rings[0].up)
+    for strip in engine.find_lines(middle) if middle.size else []:
+        if strip.shape[1] > HEIGHT:
+            lines.append(legible_part(reread(strip, read_line(strip, engine), engine)))
+    return list(filter(None, lines))
 
 
-def _middle(ink: Floats, rim: Rim, depth: float, up: float) -> Floats:
+def _middle(ink: Floats, rim: Rim, innermost: Ring, up: float) -> Floats:
     """Return the letters that lie deeper than the rings, upright. It is empty if there are too few."""
     labels, stats, centers = components(ink > INKED)
     size = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) / rim.radius
-    kept = (rim.depth(centers) > depth) & (size > 0.04) & (size < 0.45)  # no specks, no emblem
+    kept = (
+        (rim.depth(centers) > innermost.depth_near(centers)) & (size > 0.02) & (size < 0.45)
+    )  # no specks, no emblem
     if kept.sum() < 3:
         return ink[:0]
     near = cv2.dilate(kept[labels].astype(np.uint8), np.ones((3, 3), np.uint8))
@@ -74,10 +72,10 @@ def _read_straight(ink: Floats, engine: Engine) -> list[Line]:
 def _read_level(ink: Floats, engine: Engine) -> list[Line]:
     """Return the lines of a stamp that is upright or upside down."""
     strips = [strip for strip in engine.find_lines(ink) if strip.shape[1] > HEIGHT]
-    lines = list(map(engine.read_line, strips))
+    lines = [read_line(strip, engine) for strip in strips]
     if not any(map(_is_word, lines)):
         turned = [strip[::-1, ::-1] for strip in strips[::-1]]
-        others = list(map(engine.read_line, turned))
+        others = [read_line(strip, engine) for strip in turned]
         if evidence(*others) > evidence(*lines):
             strips, lines = turned, others
     best = (reread(strip, line, engine) for strip, line in zip(strips, lines, strict=True))
@@ -93,8 +91,10 @@ def _read_name(ink: Floats, engine: Engine) -> Line:
     inside = _inside_square(ink)
     if not inside.size:
         return []
-    name = max((engine.read_line(_in_a_row(np.rot90(inside, turns))) for turns in range(4)), key=evidence)
-    is_han = all("\u3400" <= letter <= "\u9fff" for token in name for letter in token.text.strip())
+    name = max((read_line(_in_a_row(np.rot90(inside, turns)), engine) for turns in range(4)), key=evidence)
+    is_han = all(
+        "\u3400" <= letter <= "\u9fff" for token in name if token is not LOSS for letter in token.text.strip()
+    )
     return legible_part(name) if is_han else []
 
 

@@ -15,7 +15,7 @@ from sealseg.report.page import Fields, PageReport, unicode_of
 from sealseg.types import KINDS, Box, Mark
 
 CATEGORIES = {kind: number for number, kind in enumerate(KINDS, 1)}
-_ATTRIBUTES = ("shape", "removed", "kept", "text", "match")
+_ATTRIBUTES = ("shape", "removed", "kept", "trouble", "redacted", "text", "match", "die")
 
 
 def run_lengths(mark: Mark, height: int, width: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sealseg.types import MIN_SURE_SCORE
+from sealseg.types import MIN_SURE_SCORES
 
 MIN_SURE_READING = 0.9  # a line that scores less has a wrong or a missing letter too often
 
@@ -11,6 +11,7 @@ CONCERNS = {
     "error": "Error",
     "unmet": "Requirement not met",
     "partial": "Not fully removed",
+    "uncovered": "Near miss",
     "different": "Matches no specimen",
     "unsure": "Unsure match",
     "unread": "Unreadable",
@@ -23,6 +24,8 @@ CONCERNS = {
 
 def concern_of(mark: dict[str, Any]) -> str | None:
     """Return why one of the marks that a command is about needs a person, if it does."""
+    if mark.get("redacted") is False:
+        return "uncovered"
     if stays(mark):
         return "doubtful" if mark.get("kept") else "partial"
     if "match" in mark and mark["match"]["verdict"] != "same":
@@ -31,7 +34,7 @@ def concern_of(mark: dict[str, Any]) -> str | None:
         return "unread"
     if any(line["score"] < MIN_SURE_READING for line in mark.get("text", ())):
         return "misread"
-    return "doubtful" if mark["score"] < MIN_SURE_SCORE else None
+    return "doubtful" if mark["score"] < MIN_SURE_SCORES[mark["kind"]] else None
 
 
 def stays(mark: dict[str, Any]) -> bool:

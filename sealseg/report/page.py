@@ -43,7 +43,8 @@ def _fields(mark: Mark) -> Fields:
     if mark.text is not None:
         fields["text"] = [{"line": line, "score": _rounded(score)} for line, score in mark.text]
     if mark.match:
-        fields["match"] = mark.match._asdict() | {"score": _rounded(mark.match.score)}
+        said = {name: value for name, value in mark.match._asdict().items() if value is not None}
+        fields["match"] = said | {"score": _rounded(mark.match.score)}
     return fields
 
 
@@ -61,9 +62,10 @@ class PageReport:
     size: tuple[int, int] | None = None
     turned: int | None = None
     marks: list[Fields] | None = None  # None if they were not looked for
-    subjects: list[int] = field(default_factory=list)  # the marks to show and judge: a form has dozens more
+    subjects: list[int] = field(default_factory=list)  # the marks to show and svm: a form has dozens more
     required: dict[str, bool] = field(default_factory=dict)
     untouched: bool = False  # marks were to be removed or covered, and none was
+    boxes: list[list[int]] | None = None  # that were blacked out
     error: str | None = None
     traceback: str | None = None  # if the error is sealseg's own fault
     warnings: list[str] = field(default_factory=list)
@@ -71,6 +73,7 @@ class PageReport:
     written: list[str] = field(default_factory=list)
     previews: Fields = field(default_factory=dict, repr=False)  # for the web page: see `previews.py`
     masks: list[list[int]] = field(default_factory=list, repr=False)  # for COCO: each mark's run lengths
+    carried: list[Fields] = field(default_factory=list, repr=False)  # for a job's step after the last page
 
     def take(self, found: Segmentation, nouns: Collection[str]) -> list[Fields]:
         """Return the fields of the marks, which this report now holds. The command is about `nouns`."""
@@ -117,6 +120,7 @@ class PageReport:
             "turned": self.turned,
             "required": self.required or None,
             "marks": self.marks,
+            "redacted": self.boxes,
             "warnings": self.warnings or None,
             "error": self.error,
         }

@@ -55,6 +55,8 @@ def _cells(report: PageReport, run: Run) -> dict[str, object]:
         "warnings": _joined(report.warnings),
         "error": report.error,
         "result": _joined(report.written),
+        "die": _joined([mark["die"] for mark in marks if "die" in mark]),
+        "black boxes": None if report.boxes is None else len(report.boxes),
     }
 
 

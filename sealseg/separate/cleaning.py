@@ -7,11 +7,13 @@ import numpy as np
 
 from sealseg import threads
 from sealseg.detect.instances import turned
-from sealseg.detect.network import Network
+from sealseg.detect.segmenter import Segmenter
 from sealseg.imaging.filters import rotate
-from sealseg.separate.erasing import erase
+from sealseg.separate.erasing import endangers_writing, erase
 from sealseg.separate.policy import Selection
 from sealseg.types import Box, Removed, Rgb, Segmentation, Troubles
+
+NEAR_WRITING = "Writing of its color could be lost with it. Add --doubtful to remove it all the same."
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Cleaned:
 
 
 @threads.limited()
-def clean(segmenter: Network, rgb: Rgb, found: Segmentation, selection: Selection) -> Cleaned:
+def clean(segmenter: Segmenter, rgb: Rgb, found: Segmentation, selection: Selection) -> Cleaned:
     """Return the page without the selected marks, and how much of each mark went."""
     chosen, size = selection.among(found), rgb.shape[1::-1]
     cleaned, removed, troubles = rgb.copy() if chosen else rgb, dict[int, Removed](), dict[int, Troubles]()
@@ -38,7 +40,10 @@ def clean(segmenter: Network, rgb: Rgb, found: Segmentation, selection: Selectio
     for number in [number for number in chosen if number not in removed]:
         mark = marks.pop(number)
         staying = [other for place, other in marks.items() if place not in chosen]
-        removed[number], troubles[number] = erase(segmenter, upright, mark, staying, region)
+        if endangers_writing(mark, staying) and not selection.doubtful:
+            removed[number], troubles[number] = "no", {"left": NEAR_WRITING}
+        else:
+            removed[number], troubles[number] = erase(segmenter, upright, mark, staying, region)
     extents = tuple(removed.get(number, "no") for number in range(len(found.marks)))
     return Cleaned(
         cleaned if set(extents) - {"no"} else rgb, extents, {n: each for n, each in troubles.items() if each}

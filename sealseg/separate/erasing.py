@@ -6,23 +6,32 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from sealseg.detect.color_checks import own_color
 from sealseg.detect.instances import ink_in
-from sealseg.detect.network import Network, sigmoid
-from sealseg.detect.segmenter import CONTENT, CONTENT_DARKNESS, EVENED, INK, KEPT, trace
+from sealseg.detect.network import sigmoid
+from sealseg.detect.segmenter import (
+    CONTENT,
+    CONTENT_DARKNESS,
+    EVENED,
+    EVENED_BIAS,
+    INK,
+    KEPT,
+    Segmenter,
+    segment,
+)
 from sealseg.imaging.filters import dilate, hull
 from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
 from sealseg.separate.tidying import tidied
 from sealseg.types import Box, Floats, Mark, Removed, Rgb, Troubles
 
 MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
-CLOSENESS = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
-EVENED_BIAS = -3  # evening out is rare, so its logit starts low
+MAX_ZOOM = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
 # `full` allows so much of the mark to be left, and so much of the content under it to be in doubt or hidden.
-MOST_LEFT, MOST_LOST, MOST_HIDDEN = 0.06, 0.008, 0.04
-DOUBT = 0.1  # a smaller chance of content is the network's noise
+MAX_LEFT, MAX_LOST, MAX_HIDDEN = 0.06, 0.02, 0.04
+MIN_DOUBT = 0.25  # a smaller probability of content is the network's noise
 GRAIN, NEARBY = 0.08, 4  # the darkness of the paper's grain, and pixels
-OBLONG = 1.2  # the ratio of two sides
-SHOWS = 0.4  # of its darkness: ink that keeps more can still be seen
+MAX_ASPECT = 1.2  # the ratio of two sides
+MIN_SHOWING = 0.4  # of its darkness: ink that keeps more can still be seen
 
 
 def surroundings(mark: Mark, page: Box) -> Box:
@@ -39,22 +48,26 @@ class Separation:
     before: Floats
     after: Floats
     ground: Floats  # of the paper or a shaded field, without any stroke
-    ink: Floats  # the chance that a pixel has the mark's ink
+    ink: Floats  # the probability that a pixel has the mark's ink
     content: Floats  # and that it has print or another mark, with that ink or without
 
     @classmethod
-    def of(cls, segmenter: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark] = ()) -> "Separation":
+    def of(cls, segmenter: Segmenter, rgb: Rgb, mark: Mark, others: Sequence[Mark] = ()) -> "Separation":
         area = surroundings(mark, Box.whole(rgb))
-        traced = trace(segmenter, rgb, mark.kind, mark.whole or mark.box, area, CLOSENESS, mark.color)
-        traced.logits[EVENED] += EVENED_BIAS
-        shares = np.stack([traced.fitted(plane) for plane in sigmoid(traced.logits)])
-        paper = np.array(cv2.split(traced.fitted(traced.paper)), np.float32)
+        predicted = segment(segmenter, rgb, mark.kind, mark.whole or mark.box, area, MAX_ZOOM)
+        predicted.logits[EVENED] += EVENED_BIAS
+        shares = np.stack([predicted.upscaled(plane) for plane in sigmoid(predicted.logits)])
+        paper = np.array(cv2.split(predicted.upscaled(predicted.paper)), np.float32)
         before = 1 - np.array(cv2.split(rgb[area.slices]), np.float32) / paper
+        if mark.kind == "seal":  # from close up, a line that was found as a part of it may look like print
+            given = ink_in(area, mark)
+            own = own_color(before, given) & dilate(given & ~dilate(shares[INK] > 0.5, 1), 3)
+            shares[INK, own], shares[CONTENT, own], shares[KEPT, own] = 1, 0, 0
         # Each channel keeps a share of its darkness, or is drawn toward the darkest one: so the result has
         # no stroke that the scan does not show.
         after = before * shares[KEPT]
         after += (before.max(axis=0) - after) * shares[EVENED]
-        ink, content, scale = shares[INK], shares[CONTENT], area.width / traced.logits.shape[2]
+        ink, content, scale = shares[INK], shares[CONTENT], area.width / predicted.logits.shape[2]
         after, ground = tidied(before, after, ink, content, scale)
         for other in others:
             # Shape alone parts two marks of one color, and two seals' colors on each other look like print.
@@ -80,7 +93,9 @@ class Separation:
         """The share of the mark that may still show: of its ink on bare paper, or as strokes of its color."""
         before, after = self.before - self.ground, self.after - self.ground
         ink, bare, darkest = self.ink > 0.5, self.ink * (1 - self.content), after.max(axis=0)
-        ghost = bare[(darkest > SHOWS * before.max(axis=0)) & (darkest > SHOWS / 4)].sum() / (bare.sum() + 1)
+        ghost = bare[(darkest > MIN_SHOWING * before.max(axis=0)) & (darkest > MIN_SHOWING / 4)].sum() / (
+            bare.sum() + 1
+        )
 
         # What the segmenter took for content may be the mark's too, unless the print around has that color.
         hue = complex(chroma(np.median(before[:, ink], axis=1)))
@@ -97,7 +112,7 @@ class Separation:
             self.before.mean(axis=0) > CONTENT_DARKNESS
         )
         return float(
-            self.content[gone & (self.content > DOUBT)].sum()
+            self.content[gone & (self.content > MIN_DOUBT)].sum()
             / (self.content.sum() + 0.05 * self.ink.sum() + 1)
         )
 
@@ -116,30 +131,39 @@ class Separation:
 
 
 def erase(
-    segmenter: Network, rgb: Rgb, mark: Mark, others: Sequence[Mark], region: Box
+    segmenter: Segmenter, rgb: Rgb, mark: Mark, others: Sequence[Mark], region: Box
 ) -> tuple[Removed, Troubles]:
     """Take a mark off a page, in place and within a region, and return how much of it went. `others` stay."""
     separation = Separation.of(segmenter, rgb, mark, others)
-    area = separation.area
-    if 4 * np.count_nonzero(separation.ink > 0.5) <= mark.pixels:  # at a closer look, it is print
+    area, troubles = separation.area, Troubles()
+    if 4 * np.count_nonzero(separation.ink > 0.5) <= mark.pixels:
         return "no", {"left": "From close up it looks like print."}
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
-    if mark.whole or _is_cut_short(mark, Box.whole(rgb)) or any(_entangled(mark, other) for other in others):
-        return "partial", {"left": "Ink that looks like print stays."}
-    kept = separation.lost <= MOST_LOST and separation.hidden <= MOST_HIDDEN
-    return (
-        ("full", {})
-        if kept and separation.left <= MOST_LEFT
-        else ("partial", {"left": "Ink that looks like print stays."})
-    )
+    if mark.whole:
+        troubles["left"] = "Its part outside the region stays."
+    elif separation.left > MAX_LEFT or _is_cut_short(mark, Box.whole(rgb)):
+        troubles["left"] = "Some of its ink looks like print or writing, and stays."
+    if (
+        separation.lost > MAX_LOST
+        or separation.hidden > MAX_HIDDEN
+        or any(_entangled(mark, it) for it in others)
+    ):
+        troubles["hidden"] = "It hid some of the print or writing under it. Compare that with the original."
+    return "partial" if troubles else "full", troubles
+
+
+def endangers_writing(mark: Mark, others: Sequence[Mark]) -> bool:
+    """Return whether a stamp of bare text lies against a pen of its color. No rim tells where it ends."""
+    pens = (other for other in others if other.kind != "seal" and same_hue(other.color, mark.color))
+    return mark.shape == "text" and any((pen.box & mark.box.grown(MARGIN)).area for pen in pens)
 
 
 def _is_cut_short(mark: Mark, page: Box) -> bool:
     """Return whether a round seal's box is oblong, away from the page's edge: some ink was missed."""
     short, long = sorted((mark.box.width, mark.box.height))
     inside = (mark.box.grown(MARGIN) | page) == page
-    return mark.shape == "round" and inside and long > OBLONG * short
+    return mark.shape == "round" and inside and long > MAX_ASPECT * short
 
 
 def _entangled(mark: Mark, other: Mark) -> bool:

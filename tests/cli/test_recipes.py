@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,9 @@ RECIPES = dict(re.findall(r"## (.+)\n\n```sh\n([^`]+)```", (TOP / "docs/recipes.
 SHOWN = {
     "Check a folder of cheques": ("checked/pages.csv", r'cheque.bmp",1,"[^"]+","yes","yes"(?s:.*)"yes","no"'),
     "Clean a contract for OCR": (None, "within thirty days"),
+    "Make a PDF searchable under its seals": (None, "within thirty days"),
+    "Publish records without signatures": ("review.html", "unredacted"),
+    "List an archive's stamps": (None, r"cheque.bmp\tdie-\d"),
     "Verify a seal": (None, r"TRADING(?s:.*)\tsame\t"),
     "Teach a new form": (None, "precision"),
     "Pre-label a data set": ("labels/marks.json", '"../samples/invoice.jpg"'),
@@ -24,9 +28,10 @@ SHOWN = {
 
 @pytest.mark.usefixtures("empty_folder")
 @pytest.mark.parametrize("title", RECIPES | SHOWN)
-def test_a_recipe_does_what_it_says(title):
-    if "tesseract" in RECIPES[title] and not shutil.which("tesseract"):
+def test_a_recipe_does_what_it_says(title, monkeypatch):
+    if re.search("tesseract|ocrmypdf", RECIPES[title]) and not shutil.which("tesseract"):
         pytest.skip("needs Tesseract")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     shutil.copytree(TOP / "samples", "samples")
     printed = ""
     for command in RECIPES[title].replace("\\\n", "").splitlines():

@@ -37,4 +37,4 @@ def test_neighbors_stay_apart(pair):
 
 
 def test_an_unlikely_candidate_is_no_mark():
-    assert accepted([seal(10, 10, 110, 110, score=0.4)]) == []
+    assert accepted([seal(10, 10, 110, 110, score=0.25)]) == []

@@ -9,9 +9,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import sealseg
 from sealseg import Box, Ink
-from sealseg.detect.candidates import Candidate
-from sealseg.detect.detector import Detector
-from sealseg.detect.page_cache import PageCache
 from sealseg.io.models import BUILTIN
 from sealseg.types import KINDS
 from training.generator import handwriting
@@ -192,13 +189,11 @@ def test_an_oval_is_called_oval(invoice, truth):
     assert [mark.shape for mark in of_kind(sealseg.classify(page), "seal")] == ["round", "oval"]
 
 
-@pytest.mark.parametrize(("darkest", "kept"), [(255, True), (120, False)], ids=["on paper", "in a picture"])
-def test_a_doubtful_seal_needs_paper_between_its_strokes(invoice, truth, monkeypatch, darkest, kept):
-    box, rgb = Box.around(truth & 1 > 0), invoice.copy()
-    rgb[box.slices] = rgb[box.slices] * (darkest / 255)
-    doubtful = Candidate(box.scaled(PageCache(rgb).zoom), {"seal": 0.7}, "round")
-    monkeypatch.setattr(Detector, "score", lambda *_: [doubtful])
-    assert bool(sealseg.classify(rgb).marks) == kept
+def test_a_faxs_oblong_pixels_do_not_flatten_its_seal(invoice, truth, tmp_path):
+    Image.fromarray(invoice).resize((1240, 877), Image.Resampling.BOX).save(tmp_path / "a.tif", dpi=(204, 98))
+    (seal,) = of_kind(sealseg.classify(*sealseg.read_pages(tmp_path / "a.tif")), "seal")
+    assert seal.shape == "round"
+    assert seal.box.iou(Box.around(truth[::2] & 1 > 0)) > 0.85
 
 
 def test_the_callers_threads_are_left_as_they_were(cheque):

@@ -79,3 +79,9 @@ def test_a_report_goes_back_into_train():
     assert run("classify", "scans", "--report", "out/marks.json").exit_code == 0
     answers = [each.answers for each in sealseg.train("out/marks.json").detector.exemplars if each.pinned]
     assert answers == [{"seal": True}, {"pen": True, "signature": True}]
+
+
+def test_evaluate_takes_a_folder_with_its_labels_in_a_coco_file(coco, tmp_path):
+    (tmp_path / "coco.json").write_text(json.dumps(coco))
+    done = run("evaluate", "scans", "--labels", "coco.json", "--json")
+    assert json.loads(done.stdout)["marks"]["seal"]["labeled"] == 1

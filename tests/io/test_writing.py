@@ -138,7 +138,7 @@ def test_an_output_is_no_more_readable_than_its_source(folder, given, expected):
     (folder / "source").chmod(given)
     (folder / "out").chmod(0o644)
     for name in ("out", "new"):
-        with open_output(folder / name, folder / "source"):
+        with open_output(folder / name, [folder / "source"]):
             pass
     assert stat.S_IMODE((folder / "out").stat().st_mode) == expected
     assert not (folder / "new").stat().st_mode & 0o077 & ~expected

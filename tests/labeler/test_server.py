@@ -42,7 +42,7 @@ class Labeler:
         return self.post("stroke", {"tool": tool, "path": path, "radius": 8}, **where)
 
     def save(self):
-        assert self.open("/token/model", "POST").json == {"saved": "model.json"}
+        assert self.open("/token/model", "POST").json["saved"] == "model.json"
         return sealseg.load_model("model.json")
 
     def preview(self, view, page=0, query=""):

@@ -59,10 +59,10 @@ def test_labels_that_agree_change_nothing(invoice, twenty):
 def test_a_lesson_about_one_mark_leaves_the_scores_of_unlike_ones(invoice):
     detector = sealseg.load_model().detector
     proposals = [each for each in detector.propose(PageCache(invoice))[1] if each.ink == Ink.SEAL]
-    judge = detector.scorer.judges["seal"]
+    svm = detector.classifier.svms["seal"]
     stranger = replace(proposals[0], evidence=proposals[0].evidence + 9)
-    taught = judge.taught([stranger, stranger], [True, False])
-    assert np.abs(taught.machine(judge.machine.vectors) - judge.machine(judge.machine.vectors)).mean() < 0.05
+    taught = svm.refit([stranger, stranger], [True, False])
+    assert np.abs(taught.machine(svm.machine.vectors) - svm.machine(svm.machine.vectors)).mean() < 0.05
 
 
 def test_a_taught_mark_is_found_and_nothing_else_changes(invoice, name_is_a_seal):

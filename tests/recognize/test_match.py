@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
+from sealseg.recognize.grouping import group, quality
 from sealseg.recognize.impression import Impression
 from sealseg.recognize.match import Specimens, match_seal
 from tests.recognize.seals import impression, pressed, ring, stamp
@@ -59,7 +60,9 @@ def test_too_little_to_go_by_is_unsure(specimens):
     ink, hidden = pressed(ring()), np.ones_like(pressed(ring()))
     hidden[:110] = 0
     for seal in (Impression.of(ink, hidden), impression(ring(), zoom=0.11), Impression.of(0 * ink, 0 * ink)):
-        assert verdict(seal, specimens)[1] == "unsure"
+        match, _ = match_seal(seal, specimens)
+        assert match.verdict == "unsure"
+        assert match.reason
 
 
 @pytest.mark.parametrize("face", [ring(""), stamp("PAID IN FULL").filter(ImageFilter.MaxFilter(21))])
@@ -77,3 +80,43 @@ def test_the_right_one_is_found_among_more_alike_seals_than_the_shortlist_holds(
     faces = [ring("".join(chance.choice(list("ABCDEFGHKLMNOPRSTU"), 6)) + " SUPPLIES LTD") for _ in range(40)]
     many = Specimens.of(list(map(str, range(40))), [impression(face) for face in faces])
     assert verdict(impression(faces[31], angle=77, weight=1), many) == ("31", "same")
+
+
+GENERAL, FINANCE = ring(), ring(bottom="FINANCE")
+
+
+def test_a_die_that_lacks_a_word_is_another_die_in_both_directions():
+    for known, seen in ((GENERAL, FINANCE), (FINANCE, GENERAL)):
+        match, _ = match_seal(impression(seen, angle=40), Specimens.of(["known"], [impression(known)]))
+        assert match.verdict == "different"
+
+
+def test_of_two_dies_of_one_firm_the_right_one_is_named_if_their_difference_shows():
+    both = Specimens.of(["general", "finance"], [impression(GENERAL), impression(FINANCE)])
+    assert verdict(impression(GENERAL, angle=70), both) == ("general", "same")
+    assert verdict(impression(FINANCE, angle=70), both) == ("finance", "same")
+    ink, hidden = pressed(FINANCE), np.zeros_like(pressed(FINANCE))
+    hidden[285:] = 1
+    match, _ = match_seal(Impression.of(ink * (1 - hidden), hidden), both)
+    assert match.verdict == "unsure"
+    assert "cannot be seen" in match.reason
+
+
+def test_one_other_digit_is_not_the_same():
+    known = Specimens.of(["known"], [impression(ring(bottom="NO 08123456"))])
+    assert verdict(impression(ring(bottom="NO 08123456"), angle=25), known)[1] == "same"
+    assert verdict(impression(ring(bottom="NO 08123458"), angle=25), known)[1] != "same"
+
+
+def test_impressions_are_grouped_by_die_and_a_look_alike_stays_apart():
+    faces = [
+        ring(),
+        stamp("PAID IN FULL"),
+        ring(),
+        ring("HARBOR SUPPLIES LXD"),
+        ring(),
+        stamp("PAID IN FULL"),
+    ]
+    seals = [impression(face, angle=7 * number) for number, face in enumerate(faces)]
+    dies = group(list(map(quality, seals)), seals.__getitem__)
+    assert list(map(sorted, dies)) == [[0, 2, 4], [1, 5], [3]]

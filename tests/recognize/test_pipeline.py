@@ -12,6 +12,7 @@ from PIL import Image
 import sealseg
 from sealseg import InputError, Segmentation
 from sealseg.api import recognizing
+from sealseg.imaging.pixels import as_rgb
 from sealseg.recognize import engines, picture
 from tests.recognize.seals import BLUE, on_paper, pressed, ring, stamp
 
@@ -28,7 +29,7 @@ def save(path, face):
 @pytest.fixture
 def blind(monkeypatch):
     """A finder that sees nothing."""
-    monkeypatch.setattr(recognizing, "classify", lambda rgb: Segmentation(0 * rgb[..., 0], []))
+    monkeypatch.setattr(recognizing, "classify", lambda page: Segmentation(0 * as_rgb(page)[..., 0], []))
 
 
 def test_the_sample_cheque_is_read_and_matches_its_specimen():
@@ -157,3 +158,31 @@ def test_a_missing_engine_says_how_to_install_it(monkeypatch):
 def test_a_widely_spaced_bottom_arc_is_a_line_of_its_own(cheque):
     (seal,) = [mark for mark in sealseg.read(cheque, sealseg.classify(cheque)).marks if mark.text]
     assert [each.line for each in seal.text] == ["EXAMPLE TRADING LTD", "FINANCE"]
+
+
+def test_a_bad_specimen_is_left_out_with_a_warning(tmp_path, blind, caplog):
+    save(tmp_path / "harbor.png", ring())
+    (tmp_path / "broken.png").write_bytes(b"no picture")
+    assert sealseg.load_specimens(tmp_path).names == ("harbor",)
+    assert "broken.png" in caplog.text
+
+
+@pytest.mark.parametrize("angle", [35, 200])
+def test_a_straightened_cut_out_has_its_title_at_the_top(angle):
+    (cutout,) = sealseg.extract(*on_paper(pressed(ring(), angle=angle)), straighten=True)
+    upright = Image.fromarray(np.asarray(ring()))
+    ours, theirs = (
+        np.ravel(each.crop(each.getbbox()).resize((40, 40)))
+        for each in (Image.fromarray(cutout.rgba[..., 3]), upright)
+    )
+    assert np.corrcoef(ours, theirs)[0, 1] > 0.8
+
+
+def test_the_folder_that_group_writes_serves_as_specimens(tmp_path):
+    pages = [SAMPLES / "cheque.bmp", SAMPLES / "invoice.jpg", SAMPLES / "specimens" / "example-trading.jpg"]
+    reports = sealseg.group_files(pages, tmp_path / "dies", reports=tmp_path / "dies.html", jobs=1)
+    dies = [[mark["die"] for mark in report.marks if "die" in mark] for report in reports]
+    assert dies == [["die-1"], ["die-2"], ["die-1"]]
+    assert "die-2" in (tmp_path / "dies.html").read_text("utf-8")
+    (report,) = sealseg.match_files(pages[1], tmp_path / "dies")
+    assert [mark["match"]["specimen"] for mark in report.marks if mark.get("shape") == "round"] == ["die-2"]

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from PIL import Image, ImageDraw
 from sealseg.api.recognizing import load_engine
 from sealseg.recognize.engines import Token
 from sealseg.recognize.impression import Impression, blur
-from sealseg.recognize.lines import legible_part
+from sealseg.recognize.lines import legible_part, read_line, score
 from sealseg.recognize.text import read_seal
 from tests.recognize.seals import FONT, impression, ring, stamp
 from training.generator import dies
@@ -89,3 +90,21 @@ def test_of_a_half_worn_line_the_legible_half_is_kept():
     assert (
         "".join(token.text for token in legible_part([*line[:2], Token("管理总局", 0.95, 0)])) == "… 管理总局"
     )
+
+
+def test_words_keep_their_spaces_and_a_long_bottom_arc_is_a_line_of_its_own():
+    text = read_seal(impression(ring(bottom="REG NO 0812"), angle=160), load_engine(None, None))
+    assert [line for line, _ in text] == ["HARBOR SUPPLIES LTD", "REG NO 0812"]
+
+
+@pytest.mark.parametrize(
+    ("skipped", "said"), [(0, "…1234567"), (3, "012…4567"), (7, "0123456…"), (9, "01234567")]
+)
+def test_ink_that_no_character_explains_is_a_loss(skipped, said):
+    strip = np.zeros((48, 200), np.float32)
+    for digit in range(8):
+        strip[8:40, 12 + 24 * digit : 16 + 24 * digit] = 1
+    tokens = [Token(str(digit), 1.0, 14 + 24 * digit) for digit in range(8) if digit != skipped]
+    line = read_line(strip, SimpleNamespace(read_line=lambda _: tokens))
+    assert "".join(token.text for token in line) == said
+    assert (score(line) < 0.9) == ("…" in said)

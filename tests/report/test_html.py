@@ -2,6 +2,7 @@
 
 import base64
 import io
+from itertools import combinations
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,10 +10,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sealseg.documents.reading import count_pages
 from sealseg.report.files import Run, open_report
 from sealseg.report.html import SHOWN
 from sealseg.report.page import PageReport
+from sealseg.report.previews import previews
 from tests.labeler.browser import CHROMIUM
+from tests.pdf.pdfs import text_of
 
 playwright = pytest.importorskip("playwright.sync_api")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
@@ -86,7 +90,7 @@ def test_what_needs_a_person_comes_first_and_can_be_filtered(show):
     assert titles(page) == ["unmet", "empty"]
     page.get_by_role("button", name="11 All").click()
     page.fill("input", "acme")
-    assert titles(page) == ["different", "unsure", "fine"]
+    assert titles(page) == ["unsure", "fine"]  # the other one's specimen was only the nearest
 
 
 @pytest.mark.parametrize("extension", ["png", "pdf"])
@@ -109,7 +113,7 @@ def test_a_marks_place_is_drawn_on_the_upright_page(show, sealseg, draw, finder,
     finder.turned = turned
     sealseg("classify", "a.png", "--require", "signature@0,0,50%,100%", "--report", "r.html", status=1)
     page = show()
-    picture, seal = (page.locator(f".page {name}").bounding_box() for name in ("img", ".seal"))
+    picture, seal = (page.locator(f".page {name}").bounding_box() for name in ("img", "span.seal"))
     zoom = picture["width"] / 240
     place = seal["x"] - picture["x"], seal["y"] - picture["y"], seal["width"], picture["height"]
     assert np.divide(place, zoom) == pytest.approx((20, 20, 81, 160), abs=1.5)
@@ -135,3 +139,72 @@ def test_ten_thousand_pages_are_shown_a_few_at_a_time(show):
     page.wait_for_selector(f"article >> nth={SHOWN}", state="attached")
     page.fill("input", "9999.")
     assert titles(page) == ["9999.png"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "line"),
+    [
+        ("Suhas Automotives", "SUHASAUTOMOTIVES"),
+        ("quang ngai", "QUẢNG NGÃI"),
+        ("dong hop", "HỢP ĐỒNG"),
+        ("ACME", "Acme"),
+    ],
+)
+def test_search_ignores_case_accents_spaces_and_word_order(show, typed, line):
+    write(
+        *(page_with(name, text=[{"line": text, "score": 1}]) for name, text in (("a", line), ("b", "other")))
+    )
+    page = show()
+    page.fill("input", typed)
+    assert titles(page) == ["a"]
+
+
+def test_a_search_starts_at_the_top_tells_of_other_filters_and_outlasts_a_reload(show):
+    write(*(page_with(f"bad {number}", score=0.6) for number in range(40)), page_with("good 1"))
+    page = show()
+    page.get_by_role("button", name="40 To check").click()
+    page.evaluate("scrollTo(0, 2000)")
+    page.fill("input", "1")
+    assert page.evaluate("scrollY") == 0
+    page.reload()
+    assert len(titles(page)) == 13
+    assert "1 more under other filters" in page.inner_text("#elsewhere")
+    page.get_by_role("button", name="Show them").click()
+    assert titles(page)[-1] == "good 1"
+
+
+def test_printing_gives_every_card_of_the_filter(show):
+    write(*(page_with(f"page-{number}-end", score=0.6) for number in range(3 * SHOWN)), page_with("fine-end"))
+    page = show()
+    page.get_by_role("button", name="To check").click()
+    printed = page.pdf()
+    texts = [text_of(printed, index) for index in range(count_pages(printed))]
+    assert "".join(texts).count("-end") == 3 * SHOWN
+
+
+def test_a_click_shows_a_mark_large_with_before_and_after_in_one_place(show, sealseg, draw, finder):
+    draw("a.png")
+    sealseg("remove", "a.png", "--report", "r.html")
+    page = show()
+    page.click("figure button")
+    large = page.locator("dialog img")
+    place = large.bounding_box()
+    assert (place["width"] > 400, red_share(large) > 0.05) == (True, True)
+    page.keyboard.press("Space")
+    assert (large.bounding_box(), red_share(large) < 0.001) == (place, True)
+
+
+def test_a_page_from_which_nothing_was_removed_is_not_fine(show, sealseg, draw, finder):
+    draw("a.png")
+    sealseg("remove", "a.png", "--region", "120,0,240,160", "--report", "r.html")
+    assert show().get_by_role("button", name="1 Nothing removed").is_visible()
+
+
+def test_the_numbers_of_close_marks_do_not_cover_each_other():
+    marks = [{"kind": "seal", "score": 1, "box": [500 + n, 500, 700, 700]} for n in range(4)]
+    report = PageReport("a", 1, marks=marks, subjects=[0, 1, 2, 3])
+    places = [
+        each["number"]
+        for each in previews(np.zeros((2000, 2000, 3), np.uint8), report, {}, (), None)["marks"]
+    ]
+    assert all(np.abs(np.subtract(*pair)).max() >= 7 for pair in combinations(places, 2))

@@ -72,7 +72,7 @@ def test_only_text_that_a_spreadsheet_would_change_gets_an_apostrophe(tmp_path):
     assert [(row["file"], row["text"]) for row in rows(tmp_path / "r.csv")] == [(t, t) for t in expected]
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+@pytest.mark.skipif(not shutil.which("localc"), reason="needs LibreOffice Calc")
 def test_libreoffice_takes_names_and_seal_text_as_text(tmp_path):
     write_texts(tmp_path / "r.csv")
     # As its dialog proposes: commas, semicolons and tabs, in UTF-8. And it looks for dates.

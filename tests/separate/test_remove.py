@@ -5,7 +5,7 @@ import pytest
 
 from sealseg import classify
 from sealseg.api.removing import clean, extract, remove
-from sealseg.detect.segmenter import trace
+from sealseg.detect.segmenter import segment
 from sealseg.errors import InputError
 from sealseg.imaging.filters import dilate
 from sealseg.separate import erasing
@@ -169,13 +169,15 @@ def test_small_print_stays_when_the_finder_took_it_for_the_seal():
 
 def test_a_seal_that_is_not_all_gone_is_not_called_full(monkeypatch):
     def without_the_middle(*arguments):
-        traced = trace(*arguments)
+        traced = segment(*arguments)
         traced.logits[:, 110:210, 110:210] = np.reshape([-9, 9, 9, 9, 9, -9], (6, 1, 1))  # taken for print
         return traced
 
-    monkeypatch.setattr(erasing, "trace", without_the_middle)
-    case = stamped(under=[])
-    cleaned = clean(case.rgb, case.found)
+    monkeypatch.setattr(erasing, "segment", without_the_middle)
+    case, ink = stamped(under=[]), seal() > 0.3
+    middle = Box(110, 110, 210, 210).moved(*Box.around(ink).grown(erasing.MARGIN)[:2])
+    ink[middle.slices] = False
+    cleaned = clean(case.rgb, found(case.rgb, mark(case.rgb, ink)))
     assert reddish(cleaned.rgb).any()
     assert cleaned.removed == ("partial",)
 
@@ -279,10 +281,13 @@ def test_print_under_half_opaque_paste_stays(color):
     assert psnr(result, twin) > 28
 
 
-def test_a_level_line_of_the_seals_own_text_goes_with_it():
+def test_a_line_of_print_in_the_seals_color_may_be_an_amount_so_it_stays_and_is_reported():
     line = text((330,)) * (abs(np.arange(720) - 340) < 100)
     rgb = page((np.maximum(seal(), 0.8 * line), RED))
-    assert reddish(remove(rgb, found(rgb, mark(rgb, seal() > 0.3)))).sum() < 0.02 * reddish(rgb).sum()
+    cleaned = clean(rgb, found(rgb, mark(rgb, seal() > 0.3)))
+    assert reddish(cleaned.rgb)[(line > 0.8) & (seal() < 0.1)].mean() > 0.98
+    assert reddish(cleaned.rgb)[line == 0].sum() < 0.02 * reddish(rgb).sum()
+    assert cleaned.removed == ("partial",)
 
 
 @pytest.mark.parametrize(("ink", "printed"), [(RED, (150, 35, 75)), (VIOLET, (30, 40, 170))])
@@ -303,3 +308,12 @@ def test_an_opaque_seal_that_hides_print_is_not_called_full():
     rgb = page((text(range(30, 540, 22)), BLACK))
     rgb[seal() > 0.3] = RED
     assert clean(rgb, found(rgb, mark(rgb, seal() > 0.3))).removed == ("partial",)
+
+
+def test_a_stamp_of_bare_text_stays_if_writing_of_its_color_lies_against_it():
+    stamp, pen = text((300,)), text((325,))
+    rgb = page((stamp, BLUE), (pen, BLUE))
+    marks = replace(mark(rgb, stamp > 0.3), shape="text"), replace(mark(rgb, pen > 0.3), kind="handwriting")
+    assert clean(rgb, found(rgb, *marks)).rgb is rgb
+    assert "--doubtful" in clean(rgb, found(rgb, *marks)).troubles[0]["left"]
+    assert "--doubtful" not in str(clean(rgb, found(rgb, *marks), doubtful=True).troubles)

@@ -100,9 +100,15 @@ class Corpus:
     scan_folders: tuple[Path, ...] = ()
     size: float = 1  # the share of the usual number of things to draw
 
+    def fill(self) -> None:
+        """Draw and read whatever the folder lacks, before several processes need it."""
+        if not (self.folder / "filled").exists() or (self.folder / "filled").read_text() != repr(self):
+            self.split(held_out=False)
+            (self.folder / "filled").write_text(repr(self))
+
     @cache  # noqa: B019, as a process has one corpus
     def split(self, held_out: bool) -> Split:
-        """Return one part, and first draw and read whatever the folder lacks."""
+        """Return the part that is fitted on, or the other."""
         digests = [digest for folder in self.scan_folders for digest in self._read(folder)]
         real_inks = [ink for _, lifted in digests for ink in lifted]
         real_inks += [inks.from_crop(crop) for folder in self.scan_folders for crop in scans.crops_in(folder)]
@@ -147,12 +153,21 @@ class Corpus:
         """Return so many things, each made from its own seed, with a file of its own if it needs one."""
         folder = self.folder / name
         index = folder / "index.pickle"
-        things = pickle.loads(index.read_bytes()) if index.exists() else []
+        things = _loaded(index)
         if len(things) < count:
             folder.mkdir(parents=True, exist_ok=True)
             things += [make(Rng(f"{name} {n}"), folder / f"{n}.npy") for n in range(len(things), count)]
             index.write_bytes(pickle.dumps(things))
         return things[:count]
+
+
+@cache
+def _loaded(index: Path) -> list[Any]:
+    """Return the list in a file, which both splits share, since it takes gigabytes."""
+    if not index.exists():
+        return []
+    with index.open("rb") as file:
+        return pickle.load(file)
 
 
 def _repeated(things: list[Any], others: int, share: float) -> list[Any]:

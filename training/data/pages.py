@@ -49,10 +49,16 @@ class MarkedPage:
             for box in (mark.box for mark in self.given if mark.kind == "signature" and rng.chance(0.3)):
                 scene.stamp(rng.uniform(box.x0, box.x1), rng.uniform(box.y0, box.y1 + box.height / 3))
             for _ in range(rng.randint(0, 2)):
-                scene.stamp(*scene.anywhere())
+                seal = scene.stamp(
+                    x := rng.uniform(0.1, 0.9) * self.box.x1, y := rng.uniform(0.05, 0.95) * self.box.y1
+                )
+                if seal:
+                    scene.sign(
+                        seal, x + rng.gauss(0, seal.width / 6), y + rng.gauss(0, seal.height / 6), 0.35, 0.2
+                    )
             for _ in range(rng.randint(0, 2)):
                 scene.sign_off(self._bare_place())
-            if rng.chance(0.4):
+            if rng.chance(0.5):
                 scene.note()
             scene.add_decoys()
         return self
@@ -102,12 +108,12 @@ class MarkedPage:
         return [("seal", self.moved(box)) for box in (*self.sheet.logos, *self.sheet.ignored)]
 
     def _bare_place(self) -> Box:
-        """Return the emptiest of a few places that could be signed."""
+        """Return a place to sign: often the emptiest of a few, and otherwise one on print too."""
         sheet, mm = Box.whole(self._pixels), self.sheet.mm
         blank = Box(0, 0, round(50 * mm), round(16 * mm)) & sheet
         places = (
             blank.moved(self.rng.randint(0, sheet.x1 - blank.x1), self.rng.randint(0, sheet.y1 - blank.y1))
-            for _ in range(3)
+            for _ in range(self.rng.choice([1, 1, 3]))
         )
         return self.moved(min(places, key=lambda place: self._pixels[place.slices][::4, ::4].std()))
 

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from sealseg.recognize.comparison import Comparison
 from sealseg.recognize.impression import Impression, blur
-from sealseg.recognize.match import FILE, SAME, Specimens, Verifier
+from sealseg.recognize.match import FILE, MIN_SAME, Specimens, Verifier
 from sealseg.svm import SVC, Platt
 from sealseg.types import Matrix
 from training.generator.office import any_die
@@ -76,8 +76,8 @@ def fit(features: Matrix, kinds: np.ndarray, seeds: np.ndarray) -> Verifier:
     calibration = Platt.fit(values, y, weights)
     chances = calibration(values)
     for kind in np.unique(kinds):
-        accepted = chances[kinds == kind] >= SAME
-        print(f"{kind}: {accepted.mean():.3f} of {len(accepted)} score {SAME} or more")
+        accepted = chances[kinds == kind] >= MIN_SAME
+        print(f"{kind}: {accepted.mean():.3f} of {len(accepted)} score {MIN_SAME} or more")
     fifths = np.minimum(chances * 5, 4).astype(int)
     print(
         "genuine, by fifths of the score:",

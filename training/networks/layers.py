@@ -11,6 +11,7 @@ class Network(nn.Module):
 
     inputs: ClassVar[dict[str, tuple[int, int]]]  # the planes of each, and their stride
     outputs: ClassVar[tuple[str, ...]]
+    takes_batches: ClassVar = False
     float_layers: ClassVar[tuple[str, ...] | None] = (
         None  # all others get 8 bits; None leaves all as they are
     )

@@ -12,6 +12,7 @@ class Orientation(Network):
 
     inputs: ClassVar = {"darkness": (1, 1)}
     outputs = ("upright",)
+    takes_batches = True
 
     def __init__(self) -> None:
         super().__init__()

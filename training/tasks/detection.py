@@ -1,6 +1,7 @@
 """What the detector learns from: tiles of marked pages, and what each of their cells should say."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -10,9 +11,8 @@ from torch.nn import functional
 
 from sealseg.detect.inputs import COARSE_PIXELS, darkness, paper_under, position
 from sealseg.detect.network import Network as Runtime
-from sealseg.detect.proposals import CELL, OFFSET_CELLS, PAPER_CELL, THUMBNAIL, coarse_zoom, locate
-from sealseg.imaging.filters import resize
-from sealseg.types import INKS, KINDS, SHAPES, Box, Mask, Rgb
+from sealseg.detect.proposals import CELL, OFFSET_CELLS, PAPER_CELL, THUMBNAIL, propose
+from sealseg.types import INKS, KINDS, SHAPES, Box, Mask
 from training.data.corpus import Split
 from training.data.pages import MarkedPage
 from training.data.scans import Truth
@@ -20,6 +20,7 @@ from training.generator.rng import Rng
 from training.metrics import Found, average_precision
 from training.networks.detector import Detector
 from training.tasks.task import Example, Figures, Task
+from training.validation import altered_pages, real_pages
 
 BATCH, TILES = 16, ((352, 352), (352, 352), (480, 256), (576, 288))
 REAL = 0.5  # the share of tiles from real pages, if there are any
@@ -30,6 +31,7 @@ INTEREST = {"seal": 1.3, "signature": 1.5, "handwriting": 0.15}  # how often a t
 NARROW = 40  # pixels
 USUAL_BUMP = 14  # cells
 UNSURE = 0.25  # where a real page does not label a kind, a center stronger than this may be a true one
+UNLABELED_WEIGHT = 0.1  # and a weaker one counts this little, or real handwriting would be unlearned
 DRAWN_VALIDATION_PAGES = 60
 
 
@@ -158,7 +160,8 @@ def losses(network: Detector, planes: Tensor, where: Tensor, *truth: Tensor) -> 
     centers, counted, boxes, weights, shapes, labeled, inked = truth
     logits, said, votes, inks, *_ = network(planes, where)
     strength, marks = logits.sigmoid(), weights.sum() + 1
-    counted = counted * ((labeled > 0) | (strength < UNSURE) | (centers.amax(1, keepdim=True) > 0.05))
+    known = (labeled > 0) | (centers.amax(1, keepdim=True) > 0.05)
+    counted = counted * torch.where(known, 1, UNLABELED_WEIGHT * (strength < UNSURE))
     # The quality focal loss (Li et al., 2020): the many cells that are plainly empty count for little.
     focal = (
         functional.binary_cross_entropy_with_logits(logits, centers, reduction="none")
@@ -172,31 +175,19 @@ def losses(network: Detector, planes: Tensor, where: Tensor, *truth: Tensor) -> 
     box_loss = ((2 * shift + (said[:, :, 2:] - size.log()).abs()).sum(2) * weights).sum() / marks
     wrong_shape = functional.cross_entropy(votes, shapes[:, 0].long(), ignore_index=-1, reduction="none")
     wrong_ink = functional.binary_cross_entropy_with_logits(inks, inked, reduction="none")
-    known = torch.stack([labeled[:, 0], labeled[:, 1:].amin(1)], 1)  # a pen's ink is of two kinds
-    ink_loss = 25 * (wrong_ink * known).mean()
+    inks_known = torch.stack([labeled[:, 0], labeled[:, 1:].amin(1)], 1)  # a pen's ink is of two kinds
+    ink_loss = 25 * (wrong_ink * inks_known).mean()
     rest = torch.stack([ink_loss, box_loss, 0.3 * (wrong_shape * weights[:, 0]).sum() / marks])
     return torch.cat([center_losses.sum(0), rest]), center_losses.sum(1)
-
-
-def validation_pages(split: Split) -> Iterator[tuple[str, Rgb, Sequence[Truth], Sequence[Box], frozenset]]:
-    """Yield each held-out page's group, coarse picture, marks, ignored boxes and labeled kinds."""
-    for sheet in split.real:
-        zoom = coarse_zoom(Box.whole(sheet.pixels))
-        marks, ignored = (
-            [mark.scaled(zoom) for mark in sheet.marks],
-            [box.scaled(zoom) for box in sheet.ignored],
-        )
-        yield "real" if sheet.source else "one-bit", resize(sheet.rgb(), zoom), marks, ignored, sheet.kinds
-    for number, sheet in enumerate(split.drawn[:DRAWN_VALIDATION_PAGES]):
-        page = MarkedPage(Rng(f"validation {number}"), sheet, split.stock).add_marks()
-        yield "drawn", *page.scanned(page.box)[:2], (), sheet.kinds
 
 
 def validate(network: Runtime, split: Split) -> Figures:
     """Return the average precision of the heat map alone. Real color pages count for most of the score."""
     results: dict[tuple[str, str], list[Found]] = {}
-    for group, rgb, marks, ignored, kinds in validation_pages(split):
-        proposals = locate(network, rgb)
+    for group, _, rgb, marks, ignored, kinds in chain(
+        real_pages(split), altered_pages(split, 0, DRAWN_VALIDATION_PAGES)
+    ):
+        proposals = propose(network, rgb)
         for number, kind in enumerate(INKS):
             if kind in kinds:
                 found = [

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sealseg.detect.network import Network as Runtime
-from sealseg.detect.orientation import PATCH, orientation, patches
+from sealseg.detect.orientation import PATCH, VOTE_SCALE, orientation, patches
 from sealseg.detect.proposals import coarse_zoom
 from sealseg.imaging.filters import resize, rotate
 from sealseg.types import Box
@@ -45,7 +45,7 @@ def losses(network: Orientation, darkness: Tensor) -> tuple[Tensor, Tensor]:
     """Return the loss of picking the upright one among each patch's four turns."""
     turns = torch.cat([darkness.rot90(quarters, (2, 3)) for quarters in range(4)])
     scores = network(turns.contiguous(memory_format=torch.channels_last)).float().mean((1, 2, 3)).view(4, -1)
-    loss = -functional.log_softmax(4 * scores, 0)[0]
+    loss = -functional.log_softmax(VOTE_SCALE * scores, 0)[0]
     return loss.mean()[None], loss.clamp(max=1)
 
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 from sealseg.detect.inputs import darkness, paper_under, prompt
 from sealseg.detect.network import Network as Runtime
 from sealseg.detect.network import sigmoid
-from sealseg.detect.segmenter import CONTENT_DARKNESS, EVENED, INK, KEPT
+from sealseg.detect.segmenter import CONTENT_DARKNESS, EVENED, EVENED_BIAS, INK, KEPT
 from sealseg.imaging.filters import dilate
 from sealseg.types import Box, Color, Floats, Rgb
 from training.data.corpus import Sheet, Split
@@ -26,11 +26,12 @@ from training.networks.segmenter import Segmenter
 from training.tasks.task import Example, Figures, Task
 
 BATCH, TILES = 16, ((192, 192), (224, 224), (288, 160))  # PyTorch has a slow path for smaller batches
-REAL = 0.55  # the share of tiles from real pages, if there are any
+REAL = 0.65  # the share of tiles from real pages, if there are any
 SEALS = 0.6  # of tiles whose mark is a seal
 ALIKE = 0.22  # of those seals that lie on print of their own color
 PASTE = 0.12  # of those that half hide it
 FALSE = 0.03  # and of boxes that hold no mark
+MAX_RESOLUTION = 8.5  # pixels a millimeter: the product looks no closer, and a tile would show too little
 HALO = np.ones((9, 9), np.uint8)  # how far blur and JPEG carry a mark's color
 VALIDATION_TILES = 400
 
@@ -111,7 +112,7 @@ def _varied(rng: Rng, layer: Layer) -> Layer:
 
 def _tile(rng: Rng, sheet: Sheet, size: tuple[int, int]) -> tuple[Rgb, float]:
     """Return a piece of a sheet, mostly one with print and without marks, and its pixels a millimeter."""
-    zoom = rng.scale(1, 1.7) if rng.chance(0.6 if sheet.real else 0.25) else 1
+    zoom = min(rng.scale(1, 1.6) if rng.chance(0.6 if sheet.real else 0.25) else 1, MAX_RESOLUTION / sheet.mm)
     page = Box.whole(sheet.pixels)
     piece = Box(0, 0, *size).scaled(1 / zoom) & page
     places = [
@@ -121,7 +122,9 @@ def _tile(rng: Rng, sheet: Sheet, size: tuple[int, int]) -> tuple[Rgb, float]:
     place = max(
         places[: rng.randint(1, 3)], key=lambda each: min(sheet.pixels[each.slices][::4, ::4].std(), 50)
     )
-    tile = cv2.resize(sheet.rgb(place.slices), size, interpolation=cv2.INTER_CUBIC)
+    tile = cv2.resize(
+        sheet.rgb(place.slices), size, interpolation=cv2.INTER_CUBIC if zoom > 1 else cv2.INTER_AREA
+    )
     if rng.chance(0.1):
         tile = np.rot90(tile, 2) if size[0] != size[1] else np.rot90(tile, rng.randint(1, 3))
     tile = np.ascontiguousarray(tile)
@@ -141,9 +144,9 @@ def _printed(rng: Rng, tile: Rgb, color: Color | None) -> Floats:
         reflectance = 1 - ((1 - light / max(np.percentile(light[::4, ::4], 80), 0.3)) * 1.15).clip(0, 1) * (
             1 - ink
         )
-    if rng.chance(0.2):  # faint print
+    if rng.chance(0.12):  # faint print
         reflectance = 1 - (1 - reflectance) * np.float32(rng.uniform(0.35, 0.7))
-    if rng.chance(0.12):  # a band of color, or a shaded field
+    if rng.chance(0.07):  # a band of color, or a shaded field
         np.rot90(reflectance, rng.randrange(4))[: rng.randint(20, len(tile))] *= np.clip(
             rng.uniform(0.5, 0.95) + rng.normals(3) * rng.choice([0, 0, 0.2]), 0.1, 1
         )
@@ -163,13 +166,18 @@ def losses(
     # The Dice loss, in which a thin stroke counts as much as a heavy seal.
     overlap = 1 - (2 * (found * ink).sum((1, 2, 3)) + 100) / ((found + ink).sum((1, 2, 3)) + 100)
 
-    weight = (near + 0.08) / (near.sum() + 1000)
+    # A heavy mark counts for more than a thin one, but not in proportion to its area.
+    weight = (
+        (near + 0.08) / (near.sum((1, 2, 3), keepdim=True) + near.sum() / len(near) + 100) * 2 / len(near)
+    )
     content = (twin.mean(1, keepdim=True) > CONTENT_DARKNESS).float()
     content_loss = functional.binary_cross_entropy_with_logits(
         content_logits, content, weight, reduction="sum"
     )
-    error = _cleaned(seen, kept.sigmoid(), (evened - 3).sigmoid(), seen.amax(1, keepdim=True)) - twin
-    clean_loss = ((error.abs() + 2 * error**2).mean(1, keepdim=True) * weight).sum()
+    error = (
+        _cleaned(seen, kept.sigmoid(), (evened + EVENED_BIAS).sigmoid(), seen.amax(1, keepdim=True)) - twin
+    )
+    clean_loss = ((error.abs() + error**2).mean(1, keepdim=True) * weight).sum()
     # Content that fades is worse than ink that stays.
     lost = (-error.mean(1, keepdim=True) - 0.2 * twin.mean(1, keepdim=True)).relu()
     lost_loss = (lost * content * weight).sum()
@@ -201,7 +209,7 @@ def validate(network: Runtime, split: Split) -> Figures:
         kind, found = "seal" if where[0].any() else "pen", logits[INK] > 0
         near = np.count_nonzero(found & dilate(ink, 1)) + np.count_nonzero(ink & dilate(found, 1))
         counts.update({f"{kind} right": near, kind: int(found.sum() + ink.sum())})
-        after = _cleaned(seen, sigmoid(logits[KEPT]), sigmoid(logits[EVENED] - 3), seen.max(axis=0))
+        after = _cleaned(seen, sigmoid(logits[KEPT]), sigmoid(logits[EVENED] + EVENED_BIAS), seen.max(axis=0))
         content, added = twin.mean(axis=0) > CONTENT_DARKNESS, np.abs(seen - twin).max(axis=0)
         bare = (added > 0.2) & ~dilate(content, 2)
         counts.update({

@@ -4,6 +4,7 @@ import io
 import struct
 from collections.abc import Mapping
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, BinaryIO
 
@@ -11,12 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from sealseg.errors import InputError
 from sealseg.imaging.pixels import bands
 from sealseg.io.formats import MAX_PIXELS, JpegQuality, check_size
 from sealseg.types import Rgb
 
 ORIENTATION = 274  # the tag
-_PLUGINS = {"BMP": "Bmp", "PNG": "Png", "JPEG": "Jpeg", "JPEG2000": "Jpeg2K", "TIFF": "Tiff", "PDF": "Pdf"}
+_PLUGINS = {
+    "BMP": "Bmp", "PNG": "Png", "JPEG": "Jpeg", "JPEG2000": "Jpeg2K", "TIFF": "Tiff", "PDF": "Pdf",
+    "WEBP": "WebP", "AVIF": "Avif",
+}  # fmt: skip
 
 
 def load_plugin(format: str) -> ModuleType:
@@ -27,10 +32,20 @@ def load_plugin(format: str) -> ModuleType:
 def open_image(file: BinaryIO, format: str, limited: bool = True) -> Any:
     """Return a file's first image, undecoded. `Image.open` has a pixel limit that is too low for scans."""
     file.seek(0)
-    image = getattr(load_plugin(format), f"{_PLUGINS[format]}ImageFile")(file)
+    image = (
+        _open_heic(file)
+        if format == "HEIC"
+        else getattr(load_plugin(format), f"{_PLUGINS[format]}ImageFile")(file)
+    )
     if limited:
         admit(*image.size)
     return image
+
+
+def _open_heic(file: BinaryIO) -> Any:
+    if not find_spec("pillow_heif"):
+        raise InputError("reading HEIC needs the `heic` extra. Install it with: pip install pillow-heif")
+    return import_module("pillow_heif").HeifImageFile(file)
 
 
 def admit(width: int, height: int) -> None:

@@ -25,11 +25,11 @@ _KEPT = b"PLTE tRNS iCCP sRGB gAMA cHRM cICP sBIT bKGD pHYs tIME tEXt zTXt iTXt"
 
 
 def write_png(file: BinaryIO, pixels: Samples, dpi: Dpi | None, note: str | None, exif: bytes = b"") -> None:
-    """Write RGB, RGBA or gray pixels, or booleans as one bit each."""
+    """Write RGB or gray pixels, with alpha or without, or booleans as one bit each."""
     samples, chunks = np.atleast_3d(pixels.view(np.uint8)), _noted(note)
     if dpi:
         chunks.append((b"pHYs", struct.pack(">IIB", *(round(dots * INCHES_PER_METER) for dots in dpi), 1)))
-    color = {1: _GRAY, 3: _RGB, 4: _RGBA}[samples.shape[2]]
+    color = {1: _GRAY, 2: _GRAY_ALPHA, 3: _RGB, 4: _RGBA}[samples.shape[2]]
     _write(file, samples, 1 if pixels.dtype == bool else 8, color, chunks + [(b"eXIf", exif)] * bool(exif))
 
 

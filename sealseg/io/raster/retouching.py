@@ -46,7 +46,7 @@ def tags_of(source: BinaryIO, page: Page) -> Directory:
     """Return a page's TIFF tags or EXIF."""
     if page.format == "TIFF":
         return Tiff(source).tags(page.number - 1)
-    return metadata.exif_tags(open_image(source, page.format) if page.format in ("PNG", "JPEG") else None)
+    return metadata.exif_tags(open_image(source, page.format) if page.format not in ("BMP", "PDF") else None)
 
 
 def as_deep(page: Page, picture: Rgb) -> Rgb:

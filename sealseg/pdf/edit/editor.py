@@ -11,6 +11,7 @@ from sealseg.pdf import fields, geometry
 from sealseg.pdf.edit.edits import Drawing, PageEdit
 from sealseg.pdf.edit.pictures import Picture
 from sealseg.pdf.resources import entries, pruned, xobject
+from sealseg.pdf.words import FONT, invisible_font
 
 # What a new image or form does not take from the old one: its encoding, and further pictures of it.
 _OF_THE_DATA = {
@@ -54,6 +55,8 @@ class Editor:
             geometry.lend_resources(page)
             page.Resources = self._resources(edit.drawing, page.resources)
             page.Contents = self._stream(edit.drawing, {})
+        if edit.alphabet:
+            page.Resources.Font = Dictionary({FONT: invisible_font(self.pdf, edit.alphabet)})
 
     def _annotate(self, annotation: Any, drawing: Drawing, resources: Any) -> None:
         """Give an annotation a new appearance, and take away the others, which show the same picture."""

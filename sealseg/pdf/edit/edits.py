@@ -40,6 +40,7 @@ class PageEdit:
     repainted: bool = False  # the drawing shows a new picture in RGB
     hidden: list[int] = field(default_factory=list)  # annotations that the new drawing already shows
     size: tuple[float, float] | None = None  # in points, for a page that is new
+    alphabet: str = ""  # of its invisible text, if it is new and has some
     removes_marks: bool = False
     # Digests of the pictures that it takes out. Those that are a mark and nothing else go from every page.
     removed: dict[tuple[bytes, ...], bool] = field(default_factory=dict)

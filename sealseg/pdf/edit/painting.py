@@ -1,9 +1,10 @@
 """PDF pages that show a picture."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pikepdf
 from pikepdf import Matrix
 
@@ -14,9 +15,11 @@ from sealseg.pdf.content import Content, Parser
 from sealseg.pdf.edit.edits import Address, Drawing, PageEdit, revised
 from sealseg.pdf.edit.pictures import GROWTH, new_picture
 from sealseg.pdf.resources import xobject
+from sealseg.pdf.words import Word, invisible_text
 from sealseg.types import Rgb
 
 DPI = 300  # of a page whose file gives none
+MIN_WHITE = 0.8  # the share of a typeset page that is pure white
 
 
 def repainted(page: pikepdf.Page, picture: Rgb) -> PageEdit:
@@ -35,12 +38,16 @@ def repainted(page: pikepdf.Page, picture: Rgb) -> PageEdit:
     )
 
 
-def new_page(page: Page, picture: Rgb) -> PageEdit:
-    """Return a PDF page for a page of an image file."""
-    width, height = (72 * pixels / dpi for pixels, dpi in zip(page.size, page.dpi or (DPI, DPI), strict=True))
-    scan = new_picture(simplest(picture), page.jpeg)
-    drawing = Drawing(f"{width:f} 0 0 {height:f} 0 0 cm /Scan Do".encode(), {"/Scan": ("", scan)})
-    return PageEdit(drawing, size=(width, height))
+def new_page(page: Page, picture: Rgb, words: Sequence[Word] = ()) -> PageEdit:
+    """Return a new PDF page that shows a picture, with some words as invisible text."""
+    across, down = (72 / dpi for dpi in page.dpi or (DPI, DPI))
+    width, height, image = across * page.size[0], down * page.size[1], simplest(picture)
+    # A scan that came out of a PDF would grow tenfold without loss, and typeset print would blur with it.
+    is_scan = page.format == "PDF" and image.mode != "1" and np.mean(picture[::9, ::9] == 255) < MIN_WHITE
+    scan = new_picture(image, page.jpeg, math.inf if is_scan else None)
+    text, alphabet = invisible_text(words, (across, down), height) if words else (b"", "")
+    drawing = Drawing(b"q %f 0 0 %f 0 0 cm /Scan Do Q\n%s" % (width, height, text), {"/Scan": ("", scan)})
+    return PageEdit(drawing, size=(width, height), alphabet=alphabet)
 
 
 def _images(content: Content, at: Address) -> Iterator[tuple[Address, int]]:

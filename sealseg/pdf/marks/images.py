@@ -10,8 +10,8 @@ from pikepdf import Matrix, Rectangle
 
 from sealseg.detect.detector import Detector
 from sealseg.detect.instances import ink_in, mask_of
-from sealseg.detect.network import Network
 from sealseg.detect.page_cache import PageCache
+from sealseg.detect.segmenter import Segmenter
 from sealseg.pdf.edit.images import PdfImage
 from sealseg.pdf.edit.pictures import Picture
 from sealseg.pdf.geometry import box_of
@@ -106,7 +106,7 @@ def _as_shown(image: PdfImage, part: Part) -> tuple[Rgb, Matrix, Callable[[Rgb],
 
 
 def cleaned(
-    segmenter: Network,
+    segmenter: Segmenter,
     stream: Any,
     part: Part,
     page: Rgb,

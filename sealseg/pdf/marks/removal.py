@@ -6,6 +6,7 @@ from collections.abc import Collection
 import cv2
 
 from sealseg.detect.detector import Detector
+from sealseg.detect.segmenter import Segmenter
 from sealseg.pdf.edit.copies import digest_of
 from sealseg.pdf.edit.edits import Address, PageEdit
 from sealseg.pdf.edit.excerpt import Excerpt, View
@@ -37,7 +38,12 @@ NOISE = 24  # of 255: what compressing an image again may change in the mean of 
 
 
 def without_marks(
-    detector: Detector, excerpt: Excerpt, rgb: Rgb, found: Segmentation, selection: Selection
+    detector: Detector,
+    segmenter: Segmenter,
+    excerpt: Excerpt,
+    rgb: Rgb,
+    found: Segmentation,
+    selection: Selection,
 ) -> tuple[Cleaned, PageEdit | None]:
     """Return how a page looks without the selected marks, and the edit that takes them off."""
     chosen = selection.among(found)
@@ -72,9 +78,7 @@ def without_marks(
     for scan in {part for source in sources.values() for part in source.scans} - gone:
         numbers = [number for number, source in sources.items() if scan in source.scans]
         stream = excerpt.image(scan.address)
-        picture, its_troubles = cleaned(
-            detector.segmenter, stream, scan, rgb, found, numbers, selection, spared
-        )
+        picture, its_troubles = cleaned(segmenter, stream, scan, rgb, found, numbers, selection, spared)
         troubles |= {number: troubles.get(number, {}) | each for number, each in its_troubles.items()}
         if hides_a_mark(detector, stream, scan, Box.whole(rgb), selection):
             log.warning(CROPPED_OFF)

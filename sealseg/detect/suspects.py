@@ -1,0 +1,59 @@
+"""All that may be a mark of some kinds, for redaction. Here doubt counts against the page's content."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from sealseg.detect import instances
+from sealseg.detect.candidates import Candidate
+from sealseg.detect.detector import Detector
+from sealseg.detect.page_cache import PageCache
+from sealseg.imaging.filters import placed, rotate
+from sealseg.types import Box, Kind, Mark, Turn
+
+MIN_COVERED_SCORE = 0.06
+MIN_LISTED_SCORE = 0.025  # a suspect that scores between the two is a near miss, for a person to look at
+MARGIN, MIN_MARGIN = 0.05, 4  # of a mark's size, and in coarse pixels: for faint ends of strokes
+MAX_OVERLAP = 0.8  # a suspect that lies more than this within a likelier one adds no mark of its own
+
+
+def suspects(detector: Detector, page: PageCache, kinds: Collection[Kind]) -> tuple[Turn, list[Mark]]:
+    """Return how a page is turned, and its suspects, the topmost first. Each one's box covers all its ink."""
+    cache, kept = page.square, list[Mark]()
+    turned, _ = detector.propose(cache)
+    upright = rotate(cache.rgb, -turned)
+    for score, kind, candidate in sorted(
+        _scored(detector.candidates(cache), kinds), key=lambda each: -each[0]
+    ):
+        box = candidate.box.scaled(1 / cache.zoom) & Box.whole(upright)
+        area, ink, _ = detector.segment(cache, kind, candidate.box)
+        box |= Box.around(ink).moved(*area[:2]) if ink.any() else box
+        box = box.grown(round(MARGIN * box.area**0.5 + MIN_MARGIN / cache.zoom)) & Box.whole(upright)
+        ink = placed(ink, area, box) if ink.any() else np.ones((box.height, box.width), bool)
+        within = (
+            n
+            for n, other in enumerate(kept)
+            if other.kind == kind and (other.box & box).area > MAX_OVERLAP * box.area
+        )
+        if (number := next(within, None)) is None:
+            shape = (candidate.shape or "text") if kind == "seal" else None
+            kept.append(Mark(kind, box, score, instances.usual_color(upright[box.slices], ink), ink, shape))
+        elif score >= MIN_COVERED_SCORE:
+            both = kept[number].box | box
+            kept[number] = replace(kept[number], box=both, ink=instances.ink_in(both, kept[number]))
+    kept.sort(key=lambda mark: (mark.box.y0, mark.box.x0))
+    marks = (instances.turned(mark, turned, upright.shape[1::-1]) for mark in kept)
+    return turned, [instances.squeezed(mark, page.stretch) for mark in marks]
+
+
+def _scored(
+    candidates: Collection[Candidate], kinds: Collection[Kind]
+) -> Iterator[tuple[float, Kind, Candidate]]:
+    """Yield each candidate with its probability of being one of these kinds, and the likeliest of them."""
+    for candidate in candidates:
+        scores = candidate.scores
+        by_kind: dict[Kind, float] = {"seal": scores.get("seal", 0), "signature": scores.get("signature", 0)}
+        by_kind["handwriting"] = scores.get("pen", 0) * (1 - by_kind["signature"])
+        if (score := sum(by_kind[kind] for kind in kinds)) >= MIN_LISTED_SCORE:
+            yield min(score, 1), max(kinds, key=by_kind.__getitem__), candidate
