@@ -81,6 +81,7 @@ def assemble(corpus: Corpus, work: Path, present: Path, folder: Path) -> None:
                 "steps": history[-1]["step"],
                 "best checkpoint": max(history, key=lambda each: each["score"]),
             }
+    shutil.copy(present / "second_opinion.onnx", folder)
     examples = list(classifiers.examples(Network((folder / "detector.onnx").read_bytes()), held_out))
     classifier = classifiers.fit_classifier(examples)
     (folder / "classifier.json").write_text(json.dumps(classifier.to_json(), separators=(",", ":")) + "\n")
@@ -120,7 +121,7 @@ def validate(detector: Detector, split: Split) -> Figures:
                 Found(kind, found, [each.box for each in page.marks if each.kind == kind], page.ignored)
             )
     figures = {f"F of {kind}s": f_score(pages) for kind, pages in results.items()}
-    figures["segmenter"] = segmentation.validate(detector.segmenter, split)["score"]
+    figures["segmenter"] = segmentation.validate(detector.segmenters.main, split)["score"]
     figures["orientation"] = orientation.validate(detector.orientation, split)["score"]
     return {
         name: round(value, 4)

@@ -10,7 +10,7 @@ from sealseg.api.arguments import page_of
 from sealseg.detect.instances import turned
 from sealseg.imaging.filters import rotate
 from sealseg.imaging.pixels import PageLike
-from sealseg.io.models import load_detector, load_segmenter_pair
+from sealseg.io.models import load_detector
 from sealseg.separate import cleaning
 from sealseg.separate.cutting import cut_out
 from sealseg.separate.policy import Selection
@@ -41,7 +41,9 @@ def clean(
     page: PageLike, found: Segmentation, kinds: Collection[str] = ("seal",), *, doubtful: bool = False
 ) -> cleaning.Cleaned:
     """Return the page without these kinds of marks, and how much of each mark went."""
-    return cleaning.clean(load_segmenter_pair(), page_of(page, found), found, Selection.of(kinds, doubtful))
+    return cleaning.clean(
+        load_detector().segmenters, page_of(page, found), found, Selection.of(kinds, doubtful)
+    )
 
 
 @threads.limited()
@@ -55,7 +57,7 @@ def extract(
     rgb, cutouts = page_of(page, found), []
     upright, size = rotate(rgb, -found.turned), rgb.shape[1::-1]
     for mark in Selection.of(kinds, doubtful=True).among(found).values():
-        box, rgba = cut_out(load_detector().segmenter, upright, turned(mark, -found.turned, size))
+        box, rgba = cut_out(load_detector().segmenters.main, upright, turned(mark, -found.turned, size))
         if not straighten:
             rgba = rotate(rgba, found.turned)
         elif mark.kind == "seal":

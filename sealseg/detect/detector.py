@@ -1,4 +1,4 @@
-"""The detector: three networks, the SVMs between them, and the marks that a user taught it."""
+"""The detector: its networks, the SVMs between them, and the marks that a user taught it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,16 +14,18 @@ from sealseg.detect.network import Network
 from sealseg.detect.orientation import orientation
 from sealseg.detect.page_cache import PageCache
 from sealseg.detect.proposals import Proposal, propose
+from sealseg.detect.second_opinion import SegmenterPair
+from sealseg.detect.segmenter import Segmenter
 from sealseg.detect.templates import darkest, ink_like, matched
 from sealseg.imaging.filters import resize, rotate
-from sealseg.types import Box, Kind, Mark, Turn
+from sealseg.types import KINDS, Box, Kind, Mark, Turn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Detector:
     orientation: Network
     network: Network  # proposes boxes
-    segmenter: Network
+    segmenters: SegmenterPair
     classifier: MarkClassifier
     fingerprint: str  # of the built-in files; results and refitted SVMs hold only for the same one
     exemplars: tuple[Exemplar, ...] = ()
@@ -34,9 +36,8 @@ class Detector:
         turned, _ = self.propose(cache)
         candidates = accepted(self.candidates(cache))
         upright = rotate(cache.rgb, -turned)
-        seals = [each.box for each in candidates if each.kind == "seal"]
         marks = instances.merged(
-            upright, filter(None, (self._mark(cache, each, seals) for each in candidates))
+            upright, filter(None, (self._mark(cache, each, candidates) for each in candidates))
         )
         marks = [mark for mark in marks if not instances.is_lettering(mark, marks)]
         marks.sort(key=lambda mark: (mark.box.y0, mark.box.x0))
@@ -65,14 +66,15 @@ class Detector:
         """Return the classified proposals, corrected wherever the page shows a mark that its user labeled."""
         return matched(self.classify(cache), self.exemplars, cache, self.propose(cache)[0])
 
-    def segment(self, cache: PageCache, kind: Kind, box: Box, seals: Sequence[Box] = ()) -> Instance:
-        """Return the ink of the mark in a coarse box, on the upright page. A pen may run across `seals`."""
-        crossed = tuple(seal for seal in seals if (seal & box.grown(GROWTH)).area and kind != "seal")
-        return cache.once(_segment, self.segmenter, self.propose(cache)[0], kind, box, crossed)
+    def segment(self, cache: PageCache, kind: Kind, box: Box, others: Sequence[Candidate] = ()) -> Instance:
+        """Return the ink of the mark in a coarse box, on the upright page. It may cross `others`."""
+        near = [each for each in others if KINDS[each.kind] != KINDS[kind] and _are_near(each.box, box)]
+        seals = tuple(each.box for each in near if each.kind == "seal")
+        return cache.once(_segment, self.segmenters, self.propose(cache)[0], kind, box, seals, bool(near))
 
-    def _mark(self, cache: PageCache, candidate: Candidate, seals: Sequence[Box]) -> Mark | None:
+    def _mark(self, cache: PageCache, candidate: Candidate, others: Sequence[Candidate]) -> Mark | None:
         upright = rotate(cache.rgb, -self.propose(cache)[0])
-        area, ink, _ = self.segment(cache, candidate.kind, candidate.box, seals)
+        area, ink, _ = self.segment(cache, candidate.kind, candidate.box, others)
         box = candidate.box.scaled(1 / cache.zoom) & area
         spans = ink.any() and 3 * Box.around(ink).area >= box.area
         # The segmenter may take a level stamp for print, but the user knows better, and so do the SVMs.
@@ -83,6 +85,10 @@ class Detector:
         return instances.mark_of(upright, candidate.kind, area, ink, candidate.score, candidate.shape)
 
 
+def _are_near(one: Box, other: Box) -> bool:
+    return bool((one & other.grown(GROWTH)).area)
+
+
 def _propose(cache: PageCache, orientation_network: Network, network: Network) -> tuple[Turn, list[Proposal]]:
     turned = orientation(orientation_network, cache.coarse)
     # Resizing rounds differently in each direction, so a turned page is resized again, upright.
@@ -91,7 +97,15 @@ def _propose(cache: PageCache, orientation_network: Network, network: Network) -
 
 
 def _segment(
-    cache: PageCache, segmenter: Network, turned: Turn, kind: Kind, box: Box, seals: Sequence[Box]
+    cache: PageCache,
+    segmenters: SegmenterPair,
+    turned: Turn,
+    kind: Kind,
+    box: Box,
+    seals: Sequence[Box],
+    is_crossed: bool,
 ) -> Instance:
-    crossed = [cache.once(_segment, segmenter, turned, "seal", seal, ()) for seal in seals]
+    crossed = [cache.once(_segment, segmenters, turned, "seal", seal, (), True) for seal in seals]
+    # Alone, the main segmenter confuses a pen and a seal of like color.
+    segmenter: Segmenter = segmenters if is_crossed else segmenters.main
     return instance_in(segmenter, rotate(cache.rgb, -turned), kind, box.scaled(1 / cache.zoom), crossed)

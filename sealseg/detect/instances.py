@@ -10,6 +10,9 @@ import numpy as np
 from sealseg.imaging.filters import placed, rotate
 from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape, StampAnnotation
 
+# Of the smaller one's ink: two marks that share more are one. Two seals may overlap far.
+MAX_SHARED: dict[Kind, float] = {"seal": 0.7, "signature": 0.3, "handwriting": 0.5}
+
 
 def mark_of(
     rgb: Rgb, kind: Kind, area: Box, ink: Bits, score: float, shape: Shape | None = None
@@ -61,7 +64,7 @@ def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:
             if KINDS[mark.kind] == KINDS[other.kind] and (mark.box & other.box).area:
                 area = mark.box | other.box
                 ours, theirs = ink_in(area, mark), ink_in(area, other)
-                if 2 * np.count_nonzero(ours & theirs) > min(mark.pixels, other.pixels):
+                if np.count_nonzero(ours & theirs) > MAX_SHARED[mark.kind] * min(mark.pixels, other.pixels):
                     shape = max(mark, other, key=lambda each: each.pixels).shape
                     kept[number] = mark_of(rgb, other.kind, area, ours | theirs, other.score, shape) or other
                     break
@@ -71,8 +74,8 @@ def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:
 
 
 def is_lettering(mark: Mark, marks: Sequence[Mark]) -> bool:
-    """Return whether a pen's mark is likelier false than true, and most of its ink is a seal's."""
-    if mark.kind == "seal" or mark.score >= 0.5:
+    """Return whether handwriting is likelier false than true, and most of its ink is a seal's."""
+    if mark.kind != "handwriting" or mark.score >= 0.5:
         return False
     sealed = (ink_in(mark.box, other) & mark.ink for other in marks if other.kind == "seal")
     return any(2 * np.count_nonzero(shared) > mark.pixels for shared in sealed)

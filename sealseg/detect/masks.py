@@ -6,9 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sealseg.detect.network import Network
 from sealseg.detect.proposals import coarse_zoom
-from sealseg.detect.segmenter import INK, segment
+from sealseg.detect.segmenter import INK, Segmenter, segment
 from sealseg.imaging.filters import clusters, dilate, placed
 from sealseg.types import Bits, Box, Floats, Kind, Rgb
 
@@ -18,6 +17,7 @@ GROWTH, MAX_GROWTHS = 20, 3  # coarse pixels by which a box follows a pen's stro
 MAX_SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 MIN_PIXELS = 12  # coarse ones, in a mark
 MIN_CLEAR = 0.5  # of a pen's ink: with so much clear of a seal, the two are mostly told apart
+SURE = 2  # as a logit
 DENSE_PERCENTILE = 8  # of a seal's brightness: a darker pixel may have a pen's ink on it too
 
 
@@ -28,7 +28,7 @@ class Instance(NamedTuple):
 
 
 def instance_in(
-    segmenter: Network, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[Instance] = ()
+    segmenter: Segmenter, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[Instance] = ()
 ) -> Instance:
     """Return a mark's ink, in an area around its box. A pen's leaves out what the `seals` explain better."""
     page, zoom = Box.whole(rgb), coarse_zoom(Box.whole(rgb))
@@ -53,13 +53,13 @@ def instance_in(
 
 
 def _yield_to(seal: Instance, pen: Instance, rgb: Rgb) -> None:
-    """Take from a pen the pixels that are too light for two inks, where the seal's claim is the stronger."""
+    """Take from a pen the pixels that are too light for two inks, where the seal's claim is strong."""
     shared = seal.area & pen.area
     if shared.area and seal.ink.any():
         gray = cv2.cvtColor(rgb[seal.area.slices], cv2.COLOR_RGB2GRAY)
         theirs, ours = shared.inside(seal.area).slices, shared.inside(pen.area).slices
         single = gray[theirs] > np.percentile(gray[seal.ink], DENSE_PERCENTILE)
-        pen.ink[ours] &= ~(single & (seal.logits[theirs] > pen.logits[ours]))
+        pen.ink[ours] &= ~(single & (seal.logits[theirs] > np.minimum(pen.logits[ours], SURE)))
         # Where the two are mostly told apart, a piece that lies wholly on the seal is a dense spot of it.
         clear = pen.ink & ~dilate(placed(seal.ink, seal.area, pen.area), 1)
         if np.count_nonzero(clear) > MIN_CLEAR * np.count_nonzero(pen.ink):

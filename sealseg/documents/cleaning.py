@@ -6,7 +6,7 @@ from pathlib import Path
 from sealseg.documents.writing import EncodedPage, encode_page, open_pdf
 from sealseg.io.formats import Page
 from sealseg.io.images import CLEANED_NOTE
-from sealseg.io.models import load_detector, load_segmenter_pair
+from sealseg.io.models import load_detector
 from sealseg.io.raster.retouching import as_deep
 from sealseg.separate.cleaning import Cleaned, clean
 from sealseg.separate.policy import Selection
@@ -23,10 +23,8 @@ def clean_page(
 
         with open_pdf(source, page) as pdf:
             excerpt = Excerpt(pdf, page.number, page.size)
-            cleaned, edit = without_marks(
-                load_detector(), load_segmenter_pair(), excerpt, page.rgb, found, selection
-            )
+            cleaned, edit = without_marks(load_detector(), excerpt, page.rgb, found, selection)
         return cleaned, EncodedPage(page.number, page.name, edit, CLEANED_NOTE if edit else "")
-    cleaned = clean(load_segmenter_pair(), page.rgb, found, selection)
+    cleaned = clean(load_detector().segmenters, page.rgb, found, selection)
     cleaned = replace(cleaned, rgb=as_deep(page, cleaned.rgb))
     return cleaned, encode_page(source, page, cleaned.rgb, format, CLEANED_NOTE, retouched=True)

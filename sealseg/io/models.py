@@ -16,12 +16,12 @@ from sealseg.color.samples import CLASSES, Samples
 from sealseg.detect.classifier import MarkClassifier
 from sealseg.detect.detector import Detector
 from sealseg.detect.network import Network
+from sealseg.detect.second_opinion import SegmenterPair
 from sealseg.errors import InputError, SealsegError
 from sealseg.io.exemplars import decode_exemplar, encode_exemplar, exemplars_of_lesson
 from sealseg.io.outputs import write_output
 from sealseg.io.small import name_of, parse_json, read_small, shown
 from sealseg.model import Model
-from sealseg.separate.second_opinion import SegmenterPair
 from sealseg.svm import DataDescription, Multiclass
 
 FORMAT = 2
@@ -30,6 +30,7 @@ DETECTOR_FILES = (
     "orientation.onnx",
     "detector.onnx",
     "segmenter.onnx",
+    "second_opinion.onnx",
     "classifier.json",
 )  # written by training/
 CLASS_NAMES = {ink.name.lower(): ink for ink in CLASSES}
@@ -59,12 +60,6 @@ def _builtin() -> Model:
 
 
 @cache
-def load_segmenter_pair() -> SegmenterPair:
-    """Return the built-in networks that erase marks."""
-    return SegmenterPair(load_detector().segmenter, Network((BUILTIN / "second_opinion.onnx").read_bytes()))
-
-
-@cache
 def load_detector() -> Detector:
     """Return the built-in detector, which every model's own starts from."""
     return detector_in(BUILTIN)
@@ -73,9 +68,13 @@ def load_detector() -> Detector:
 def detector_in(folder: Path) -> Detector:
     *networks, classifier = files = [(folder / name).read_bytes() for name in DETECTOR_FILES]
     fingerprint = "".join(f"{zlib.crc32(file):08x}" for file in files)
-    orientation, network, segmenter = map(Network, networks)
+    orientation, network, *segmenters = map(Network, networks)
     return Detector(
-        orientation, network, segmenter, MarkClassifier.from_json(json.loads(classifier)), fingerprint
+        orientation,
+        network,
+        SegmenterPair(*segmenters),
+        MarkClassifier.from_json(json.loads(classifier)),
+        fingerprint,
     )
 
 

@@ -10,7 +10,7 @@ from sealseg.batch.tasks import Result
 from sealseg.detect.regions import RegionLike
 from sealseg.io.formats import Page
 from sealseg.io.images import CLEANED_NOTE
-from sealseg.io.models import load_segmenter_pair
+from sealseg.io.models import load_detector
 from sealseg.jobs.products import CLEAN
 from sealseg.jobs.request import BatchOptions, Files, Request
 from sealseg.jobs.search import Search
@@ -75,7 +75,7 @@ class Remove:
             return cleaned
         from sealseg.io.raster.retouching import write_retouched
 
-        cleaned = clean(load_segmenter_pair(), page.rgb, found, self.selection)
+        cleaned = clean(load_detector().segmenters, page.rgb, found, self.selection)
         note = "" if cleaned.rgb is page.rgb else CLEANED_NOTE
         with result.open(CLEAN) as file:
             if note or target.format != page.format:

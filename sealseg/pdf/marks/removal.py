@@ -6,7 +6,6 @@ from collections.abc import Collection
 import cv2
 
 from sealseg.detect.detector import Detector
-from sealseg.detect.segmenter import Segmenter
 from sealseg.pdf.edit.copies import digest_of
 from sealseg.pdf.edit.edits import Address, PageEdit
 from sealseg.pdf.edit.excerpt import Excerpt, View
@@ -39,7 +38,6 @@ NOISE = 24  # of 255: what compressing an image again may change in the mean of 
 
 def without_marks(
     detector: Detector,
-    segmenter: Segmenter,
     excerpt: Excerpt,
     rgb: Rgb,
     found: Segmentation,
@@ -78,7 +76,9 @@ def without_marks(
     for scan in {part for source in sources.values() for part in source.scans} - gone:
         numbers = [number for number, source in sources.items() if scan in source.scans]
         stream = excerpt.image(scan.address)
-        picture, its_troubles = cleaned(segmenter, stream, scan, rgb, found, numbers, selection, spared)
+        picture, its_troubles = cleaned(
+            detector.segmenters, stream, scan, rgb, found, numbers, selection, spared
+        )
         troubles |= {number: troubles.get(number, {}) | each for number, each in its_troubles.items()}
         if hides_a_mark(detector, stream, scan, Box.whole(rgb), selection):
             log.warning(CROPPED_OFF)

@@ -1,4 +1,4 @@
-"""Two segmenters that must agree before content is erased.
+"""Two segmenters, for where one is not enough: to erase a mark, and to tell a pen from a seal.
 
 The main one has seen real ink, but takes too much print of a seal's own color for the seal. The second
 was fitted on drawn ink alone and is told the ink's color, so it errs elsewhere.
@@ -28,12 +28,15 @@ class SegmenterPair:
         if not (ink := ours[INK] > 0).any():
             return [ours]
         likeness = _likeness(darkness, np.median(darkness[:, ink], axis=1))
+        likeness *= (
+            is_seal := bool(prompt[0].any())
+        )  # a pen's strokes are too thin for their color to be known
         theirs, *_ = self.second(planes=np.concatenate([darkness, likeness, prompt]))
         logits = MAIN_WEIGHT * ours + (1 - MAIN_WEIGHT) * theirs
         for planes, share in ((CONTENT, CONTENT_CAUTION), (KEPT, KEPT_CAUTION)):
             logits[planes] += share * (np.maximum(ours[planes], theirs[planes]) - logits[planes])
         # The second takes a seal's level lines for print, so it has no say where there is no such print.
-        return [np.where(own_color(darkness, ink) & ink, ours, logits)]
+        return [np.where(own_color(darkness, ink) & ink & is_seal, ours, logits)]
 
 
 def _likeness(darkness: Floats, ink: Floats) -> Floats:
