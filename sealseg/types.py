@@ -23,7 +23,7 @@ Turn = Literal[0, 90, 180, 270]  # degrees anticlockwise from upright
 Troubles = dict[Literal["left", "hidden"], str]
 File = str | os.PathLike[str]
 # A mark that scores less is doubtful. A seal needs more, since a sure one is erased.
-MIN_SURE_SCORES: dict[Kind, float] = {"seal": 0.8, "signature": 0.7, "handwriting": 0.7}
+MIN_SURE_SCORES: dict[Kind, float] = {"seal": 0.9, "signature": 0.7, "handwriting": 0.7}
 TURNS: tuple[Turn, ...] = get_args(Turn)
 SHAPES: tuple[Shape, ...] = get_args(Shape)
 

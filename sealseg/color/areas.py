@@ -14,7 +14,7 @@ Chromas = NDArray[np.complex128]
 Hue = int | None  # in degrees, with red at 30; None is gray
 
 WARM = (330, 0, 30, 60, 90)  # from magenta to yellow
-SMALLEST_SHARE = 0.2  # of the area's ink; less of a hue than this is something that crosses the mark
+MIN_SHARE = 0.2  # of the area's ink; less of a hue than this is something that crosses the mark
 DEEPEST_SHADOW = 0.6  # what is darker than this share of the usual paper is a solid patch of ink
 VOTERS, STOPS, ROWS = 4000, 40, 64  # ink pixels that choose the hue, places on a path, rows at a time
 
@@ -51,7 +51,7 @@ def marks_own(
 
 def _likely_hues(chromas: Chromas, kind: Ink) -> list[Hue]:
     counts = {hue: np.count_nonzero(_have(chromas, hue)) for hue in (*range(0, 360, 30), None)}
-    common = [hue for hue, count in counts.items() if count > SMALLEST_SHARE * len(chromas)]
+    common = [hue for hue, count in counts.items() if count > MIN_SHARE * len(chromas)]
     # Pens are seldom red, and the seals that they cross often are.
     unlikely = WARM if kind == Ink.SIGNATURE else ()
     return sorted(common, key=lambda hue: (hue in unlikely, hue is None, -counts[hue])) or [None]

@@ -19,9 +19,9 @@ VEIL = 40  # light added before the logarithm, or the noise in near-black would 
 SPAN = 2**0.5  # the chroma between two inks that each take one channel away, which is 1 in the grid
 CELL, STEPS = 0.02, 59  # the grid of hues: a cell's side, and the cells along each side
 BLUR, REACH = 0.015, 0.07  # hues closer than the first are one, and within the second they compete
-RAREST = 1e-3  # of the commonest hue
+MIN_DENSITY = 1e-3  # of the commonest hue
 Q, P = 600.0, 0.3  # the clustering's width and share of outliers
-LEAST_SHARE, LEAST_PIXELS = 0.004, 30  # less is specks, or the rim where two inks meet
+MIN_SHARE, MIN_PIXELS = 0.004, 30  # less is specks, or the rim where two inks meet
 
 
 class FoundInk(NamedTuple):
@@ -85,7 +85,7 @@ def _hues(colors: Colors, paper: Colors) -> tuple[Places, NDArray[np.float32]]:
 
 def _cluster(cells: Places, density: NDArray[np.float32], q: float, p: float) -> NDArray[np.uint8]:
     """Return the ink of each cell in the grid of hues."""
-    if len(cells) < LEAST_PIXELS:
+    if len(cells) < MIN_PIXELS:
         return np.full(STEPS**2, PAPER, np.uint8)
     grid = np.column_stack(np.divmod(np.arange(STEPS**2), STEPS)) * CELL
     counts = np.bincount(cells, minlength=STEPS**2)
@@ -97,7 +97,7 @@ def _cluster(cells: Places, density: NDArray[np.float32], q: float, p: float) ->
     while True:
         nearest = labels[((grid[:, None] - cores) ** 2).sum(axis=2).argmin(axis=1)]
         sizes = np.bincount(nearest, counts)
-        small = sizes[labels] < min(max(LEAST_SHARE * len(cells), LEAST_PIXELS), sizes.max())
+        small = sizes[labels] < min(max(MIN_SHARE * len(cells), MIN_PIXELS), sizes.max())
         if not small.any():
             return np.asarray(np.argsort(np.argsort(-sizes, kind="stable"))[nearest], np.uint8)
         cores, labels = cores[~small], labels[~small]
@@ -113,7 +113,7 @@ def _prominence(amount: Matrix, grid: Matrix) -> Matrix:
     smooth = np.exp(-distances / (2 * BLUR**2)) @ amount[seen]
     share = smooth / np.where(distances < REACH**2, smooth, 0).max(axis=1)
     weight = np.zeros(len(amount))
-    weight[seen] = share**2 * (share > 0.1) * (smooth > RAREST * smooth.max())
+    weight[seen] = share**2 * (share > 0.1) * (smooth > MIN_DENSITY * smooth.max())
     return weight
 
 

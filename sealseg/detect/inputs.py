@@ -11,13 +11,13 @@ from sealseg.types import KINDS, Box, Floats, Ink, Kind, Rgb
 # Every page is searched at this size, about 95 dpi for A4, so its resolution and DPI tag do not matter.
 COARSE_PIXELS = 850_000
 STRIDE = 32  # the networks' coarsest; a picture's sides are padded to a multiple of it
-DARKEST_PAPER = 96  # a darker ground is a desk or a photo
-BRIGHTEST = 1.1  # of the paper's light; more is glare
+MIN_PAPER_LEVEL = 96  # a darker ground is a desk or a photo
+MAX_REFLECTANCE = 1.1  # of the paper's light; more is glare
 
 
 def paper_under(rgb: Rgb, cells: int) -> Rgb:
     """Return each pixel's paper, estimated on a grid of so many cells along the longer side."""
-    return np.maximum(Paper.of(rgb, cells).under(Box.whole(rgb)), DARKEST_PAPER)
+    return np.maximum(Paper.of(rgb, cells).under(Box.whole(rgb)), MIN_PAPER_LEVEL)
 
 
 def darkness(rgb: Rgb, paper: Rgb) -> Floats:
@@ -28,7 +28,7 @@ def darkness(rgb: Rgb, paper: Rgb) -> Floats:
         planes[:, :height, :width], cv2.split(rgb), cv2.split(paper), strict=True
     ):
         shares = cv2.divide(light, ground, dtype=cv2.CV_32F)
-        np.subtract(1, cv2.threshold(shares, BRIGHTEST, 0, cv2.THRESH_TRUNC, shares)[1], out=plane)
+        np.subtract(1, cv2.threshold(shares, MAX_REFLECTANCE, 0, cv2.THRESH_TRUNC, shares)[1], out=plane)
     return planes
 
 

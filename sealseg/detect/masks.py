@@ -17,7 +17,7 @@ GROWTH, MAX_GROWTHS = 20, 3  # coarse pixels by which a box follows a pen's stro
 MAX_SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 MIN_PIXELS = 12  # coarse ones, in a mark
 MIN_CLEAR = 0.5  # of a pen's ink: with so much clear of a seal, the two are mostly told apart
-SURE = 2  # as a logit
+MIN_SURE_LOGIT = 2  # as a logit
 DENSE_PERCENTILE = 8  # of a seal's brightness: a darker pixel may have a pen's ink on it too
 
 
@@ -59,7 +59,7 @@ def _yield_to(seal: Instance, pen: Instance, rgb: Rgb) -> None:
         gray = cv2.cvtColor(rgb[seal.area.slices], cv2.COLOR_RGB2GRAY)
         theirs, ours = shared.inside(seal.area).slices, shared.inside(pen.area).slices
         single = gray[theirs] > np.percentile(gray[seal.ink], DENSE_PERCENTILE)
-        pen.ink[ours] &= ~(single & (seal.logits[theirs] > np.minimum(pen.logits[ours], SURE)))
+        pen.ink[ours] &= ~(single & (seal.logits[theirs] > np.minimum(pen.logits[ours], MIN_SURE_LOGIT)))
         # Where the two are mostly told apart, a piece that lies wholly on the seal is a dense spot of it.
         clear = pen.ink & ~dilate(placed(seal.ink, seal.area, pen.area), 1)
         if np.count_nonzero(clear) > MIN_CLEAR * np.count_nonzero(pen.ink):

@@ -26,9 +26,9 @@ MAX_SURE_SIDE = 200  # pixels: the box of a mark that is wider and taller comes 
 MAX_SEEN_SIDE = 340  # and a wider mark is seen only in parts
 MIN_FILLING = 0.15  # the share of its page that such a mark must cover
 MIN_WHOLE = 0.5  # the strength from which a large mark replaces its parts
-WEAKEST = 0.15  # the strength of a center that is still scored, so that teaching can raise it
+MIN_STRENGTH = 0.15  # the strength of a center that is still scored, so that teaching can raise it
 MAX_PROPOSALS = 500  # of each ink, which bounds the time for a page of noise
-SAME_MARK = 0.45  # the IoU from which two boxes are one mark's
+NMS_IOU = 0.45  # the IoU from which two boxes are one mark's
 MATCHING = 0.3  # and that from which a proposal is of the mark in a given box; people draw those loosely
 
 Cells = tuple[np.ndarray, np.ndarray]
@@ -101,7 +101,7 @@ def _joined(proposals: list[Proposal], large: list[Proposal]) -> list[Proposal]:
 
     def is_part(part: Proposal, whole: Proposal) -> bool:
         inside = whole.shape in ("round", "oval") and 5 * (part.box & whole.box).area > 4 * part.box.area
-        return part.ink == whole.ink and (inside or part.box.iou(whole.box) > SAME_MARK)
+        return part.ink == whole.ink and (inside or part.box.iou(whole.box) > NMS_IOU)
 
     wholes = [each for each in large if each.strength > MIN_WHOLE]
     return [*large, *(each for each in proposals if not any(is_part(each, whole) for whole in wholes))]
@@ -161,7 +161,7 @@ def _inking(chances: Floats, plane: int) -> tuple[float, float]:
 
 def _peaks(heat: Floats) -> Cells:
     """Return the rows and the columns of the nine cells around each local maximum, as n x 9 arrays."""
-    rows, columns = np.nonzero((heat > WEAKEST) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
+    rows, columns = np.nonzero((heat > MIN_STRENGTH) & (heat == cv2.dilate(heat, np.ones((3, 3)))))
     strongest = np.argsort(-heat[rows, columns], kind="stable")[:MAX_PROPOSALS, None]
     down, across = np.indices((3, 3)).reshape(2, 9) - 1
     height, width = heat.shape
@@ -187,4 +187,4 @@ def _suppressed(proposals: list[Proposal]) -> list[Proposal]:
     """Return the strongest proposal for each mark, the strongest of all first: non-maximum suppression."""
     boxes = [(*each.box[:2], each.box.width, each.box.height) for each in proposals]
     strengths, inks = [each.strength for each in proposals], [int(each.ink) for each in proposals]
-    return [proposals[n] for n in cv2.dnn.NMSBoxesBatched(boxes, strengths, inks, 0, SAME_MARK)]
+    return [proposals[n] for n in cv2.dnn.NMSBoxesBatched(boxes, strengths, inks, 0, NMS_IOU)]

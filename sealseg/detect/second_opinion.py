@@ -1,7 +1,7 @@
 """Two segmenters, for where one is not enough: to erase a mark, and to tell a pen from a seal.
 
 The main one has seen real ink, but takes too much print of a seal's own color for the seal. The second
-was fitted on drawn ink alone and is told the ink's color, so it errs elsewhere.
+has seen no real color ink and is told the ink's color, so it errs elsewhere.
 """
 
 from dataclasses import dataclass

@@ -16,14 +16,14 @@ from sealseg.imaging.filters import rotate, within
 from sealseg.imaging.hue import chroma, has_hue
 from sealseg.types import Bits, Box, Color, Floats, Ink, Matrix, Rgb, Turn
 
-TAUGHT = 0.99  # the score of a mark that the user vouched for
-DRIFT = 24  # coarse pixels by which two scans of one form differ
+LABELED_SCORE = 0.99  # the score of a mark that the user vouched for
+MAX_DRIFT = 24  # coarse pixels by which two scans of one form differ
 # The correlation from which a picture shows the same mark. Two impressions of a die differ, but print
 # is always alike, and a pen's strokes are the same only on the very page.
 SAME_DIE, SAME_PICTURE = 0.65, 0.85
 THUMBNAIL = 600  # pixels: a model with no more is too small for keypoints
-MISSING = 0.12  # the share of its ink that may be absent: the print under a mark is not the mark
-RATIO, FEWEST_INLIERS = 0.85, 4  # Lowe's ratio test (2004), and keypoints that must agree
+MAX_MISSING = 0.12  # the share of its ink that may be absent: the print under a mark is not the mark
+LOWE_RATIO, MIN_INLIERS = 0.85, 4  # Lowe's ratio test (2004), and keypoints that must agree
 SCALES = (0.4, 2.5)
 MAX_SIGHTINGS = 8  # of one exemplar on a page
 
@@ -42,7 +42,10 @@ def matched(
             candidates = [each for each in candidates if not any(each is other for other in same)]
             best = max(same, key=lambda each: each.presence, default=None)
             unasked: Scores = {question: 0 for question, ink in QUESTIONS.items() if ink == exemplar.ink}
-            said = {question: TAUGHT if yes else 1 - TAUGHT for question, yes in exemplar.answers.items()}
+            said = {
+                question: LABELED_SCORE if yes else 1 - LABELED_SCORE
+                for question, yes in exemplar.answers.items()
+            }
             box = best.box if best and best.box.iou(box) > 0.7 else box
             scores = (best.scores if best else unasked) | said
             candidates.append(Candidate(box, scores, best and best.shape, exemplar.color))
@@ -95,7 +98,7 @@ def _sightings(cache: PageCache, exemplar: Exemplar, turned: Turn, suspects: Seq
 
 def _in_place(page: Floats, model: Floats, place: Box) -> Iterator[Matrix]:
     """Yield the map from the model's pixels to where they fit best, near their own place."""
-    area = place.grown(DRIFT) & Box.whole(page)
+    area = place.grown(MAX_DRIFT) & Box.whole(page)
     if (place & area) == place and place.area:
         template = cv2.resize(model, (place.width, place.height))
         *_, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(page[area.slices], template, cv2.TM_CCOEFF_NORMED))
@@ -106,17 +109,19 @@ def _in_place(page: Floats, model: Floats, place: Box) -> Iterator[Matrix]:
 
 def _anywhere(own: Keypoints, page: Keypoints) -> Iterator[Matrix]:
     """Yield the similarity transforms on which many of the matching keypoints agree."""
-    if min(len(own[0]), len(page[0])) < FEWEST_INLIERS:
+    if min(len(own[0]), len(page[0])) < MIN_INLIERS:
         return
     # From the page to the model, so that a stamp which is on the page twice matches twice.
-    pairs = [a for a, b in cv2.BFMatcher().knnMatch(page[1], own[1], 2) if a.distance < RATIO * b.distance]
+    pairs = [
+        a for a, b in cv2.BFMatcher().knnMatch(page[1], own[1], 2) if a.distance < LOWE_RATIO * b.distance
+    ]
     pairs = sorted(pairs, key=lambda pair: pair.distance)[: 3 * len(own[0])]
     source, target = own[0][[pair.trainIdx for pair in pairs]], page[0][[pair.queryIdx for pair in pairs]]
     for _ in range(MAX_SIGHTINGS):
-        if len(source) < FEWEST_INLIERS:
+        if len(source) < MIN_INLIERS:
             return
         placing, inliers = cv2.estimateAffinePartial2D(source, target, maxIters=3000)
-        if placing is None or inliers.sum() < FEWEST_INLIERS:
+        if placing is None or inliers.sum() < MIN_INLIERS:
             return
         if SCALES[0] < np.hypot(*placing[0, :2]) < SCALES[1]:
             yield np.asarray(placing, np.float64)
@@ -134,7 +139,7 @@ def _shows(page: Floats, model: Floats, placing: Matrix, least: float) -> bool:
     if min(seen.std(), model.std()) < 0.005 or np.corrcoef(seen.ravel(), model.ravel())[0, 1] < least:
         return False
     present = 2 * cv2.dilate(seen, np.ones((3, 3))) * model.max() / seen.max()
-    return bool((model - present).clip(0).sum() < MISSING * model.sum())
+    return bool((model - present).clip(0).sum() < MAX_MISSING * model.sum())
 
 
 def _darkness(rgb: Rgb) -> Floats:

@@ -12,9 +12,9 @@ from sealseg.types import Bits, Box, Matrix, Rgb
 # the force C however dark it is, and that is why ink, which drags a least-squares fit down, does not.
 STIFF = SVR("rbf", C=0.03, epsilon=0.02, gamma=4)  # follows the lamp, and bridges pictures
 SUPPLE = SVR("rbf", C=0.15, epsilon=0.006, gamma=60)  # follows a hand's shadow too
-ISLAND = 0.08  # a cell this much darker than the paper all around it is ink
+MAX_DIP = 0.08  # a cell this much darker than the paper all around it is ink
 DEEPEST_SHADOW = 0.75  # in log(light): a shadow leaves about half
-MOST_TINT = 0.12  # a shadow dims all channels nearly alike, and ink does not
+MAX_TINT = 0.12  # a shadow dims all channels nearly alike, and ink does not
 BAND = 1 << 16  # pixels divided at a time
 
 
@@ -44,14 +44,14 @@ def divide(rgb: Rgb, paper: Paper) -> Rgb:
 
 def _bare(paper: Paper, places: Matrix, light: Matrix) -> Bits:
     """Tell the cells that show paper, in light or in shadow, from those that ink or a picture fills."""
-    level = (np.log(paper.grid).reshape(-1, 3) - light).max(axis=1) < ISLAND
+    level = (np.log(paper.grid).reshape(-1, 3) - light).max(axis=1) < MAX_DIP
     gray = light.mean(axis=1)
     level &= _reached(gray.reshape(paper.samples.shape[:2])).ravel()
     level |= not level.any()
     bare = level & (_surface(STIFF, places, gray, level) - gray < DEEPEST_SHADOW)
     tint = light - gray[:, None]
     usual = np.median(tint[bare & (gray >= np.median(gray[bare]))], axis=0)
-    untinted = bare & (np.abs(tint - usual).max(axis=1) < MOST_TINT)
+    untinted = bare & (np.abs(tint - usual).max(axis=1) < MAX_TINT)
     return np.asarray(untinted if untinted.any() else bare)
 
 
@@ -64,7 +64,7 @@ def _reached(gray: Matrix) -> Bits:
     while True:
         before = reached.sum()
         for side in neighbors:
-            reached[inner, inner] |= reached[side] & (gray > padded[side] - ISLAND)
+            reached[inner, inner] |= reached[side] & (gray > padded[side] - MAX_DIP)
         if reached.sum() == before:
             return reached[inner, inner]
 

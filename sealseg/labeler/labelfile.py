@@ -17,7 +17,7 @@ from sealseg.io.small import read_small
 from sealseg.labeler.history import History
 from sealseg.types import Label, Labels
 
-IMPORTED = 400  # points that stand for a mask or a labelme drawing
+MAX_IMPORTED_POINTS = 400  # points that stand for a mask or a labelme drawing
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _points_of(labels: Labels, cache: PageCache) -> Points:
     for kind, box in labels.areas:
         if kind in ("signature", "handwriting"):
             written[(box & box.whole(written)).slices] = kind == "handwriting"
-    y, x = np.divmod(choose(cache.rgb, labels.mask, cache.paper.color, IMPORTED), written.shape[1])
+    y, x = np.divmod(choose(cache.rgb, labels.mask, cache.paper.color, MAX_IMPORTED_POINTS), written.shape[1])
     classes = labels.mask[y, x]
     classes[written[y, x] & (classes == Label.SIGNATURE)] = Label.HANDWRITING
     return dict(zip(zip(x.tolist(), y.tolist(), strict=True), map(Label, classes.tolist()), strict=True))

@@ -17,7 +17,7 @@ from sealseg.io.labels.points import Points, class_named, coordinates
 from sealseg.types import Bits, Box, Ink, Label
 
 MAX_RADIUS = 1000
-FEWEST, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only repeat each other
+MIN_POINTS, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only repeat each other
 SPACING = 7  # coarse pixels of the path for each point, so that the points hang together as one mark
 
 
@@ -57,7 +57,7 @@ class Stroke:
         if self.label is None:
             return kept
         length = sum(dist(*ends) for ends in pairwise(self.path))
-        count = min(FEWEST + int(length * cache.zoom / SPACING), MOST)
+        count = min(MIN_POINTS + int(length * cache.zoom / SPACING), MOST)
         crop = cache.rgb[box.slices]
         labels = np.where(meant, np.uint8(self.label.ink), np.uint8(Ink.UNLABELED))
         if box.width > box.height:  # `choose` spreads its pixels evenly over the rows

@@ -21,7 +21,7 @@ ANSWERS: dict[Kind, Answers] = {
     "signature": {"pen": True, "signature": True},
     "handwriting": {"pen": True, "signature": False},
 }
-FIRM = 0.9  # a verdict this sure is not overturned by one or two points, which may be slips
+MIN_FIRM_SCORE = 0.9  # a verdict this sure is not overturned by one or two points, which may be slips
 QUORUM = 3  # points that overturn it, or that make a mark where none was proposed
 MOST = 0.85  # of the labeled pixels near a weak proposal, which must lie in its box
 PLAIN = 0.05  # an unlabeled proposal that scores less has nothing to teach
@@ -131,11 +131,11 @@ class _Page:
         others = labeled & (around & proposal.ink.value == 0)
         against = np.count_nonzero(others & ink)
         # Masks are loose, and strokes cross other marks, so a few labels for it outweigh more against.
-        if agreeing >= (1 if presence > 1 - FIRM else QUORUM) and 3 * agreeing >= against:
+        if agreeing >= (1 if presence > 1 - MIN_FIRM_SCORE else QUORUM) and 3 * agreeing >= against:
             answers = self._answers(proposal.ink, area, own)
             own[:] = False
             return self._exemplar(proposal.box, answers, proposal)
-        if (labeled & ~others).any() or against < (QUORUM if presence > FIRM else 1):
+        if (labeled & ~others).any() or against < (QUORUM if presence > MIN_FIRM_SCORE else 1):
             return None
         # A stroke along some print also meets the marks that cross it, but only here and there.
         dark = self.rgb[area.slices].min(axis=2) < 0.7 * self.cache.paper.color.min()

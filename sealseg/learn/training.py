@@ -26,7 +26,7 @@ from sealseg.types import File, Ink
 
 MAX_SAMPLES = 100_000
 STORED_SAMPLES = 600  # enough for a plot
-MOST = 0.75  # of a class's points: if so many look like another class, the two were swapped
+MAX_CONFUSED = 0.75  # of a class's points: if so many look like another class, the two were swapped
 
 Image = File | PageLike
 log = logging.getLogger(__name__)
@@ -171,7 +171,7 @@ def _swaps(page: LabeledPage, samples: Samples, y: np.ndarray, x: np.ndarray) ->
 
     def lies_on(label: Ink, other: Ink) -> bool:
         own = seen[samples.classes == label]
-        return len(own) >= QUORUM and bool(np.mean(own == other) >= MOST)
+        return len(own) >= QUORUM and bool(np.mean(own == other) >= MAX_CONFUSED)
 
     for one, other in (
         (Ink.SEAL, Ink.SIGNATURE),

@@ -11,7 +11,7 @@ from pikepdf import Name, Stream
 from sealseg.pdf.resources import content_of, name_of, xobject
 
 MAX_WORDS = 1_000_000  # that are parsed on one page; each costs about 300 bytes
-DEEPEST = 12  # forms within forms; a damaged file may nest them without end
+MAX_DEPTH = 12  # forms within forms; a damaged file may nest them without end
 
 _TRACES = {"m", "l", "c", "v", "y", "re", "h", "W", "W*"}
 _PAINTS = {"f", "F", "f*", "B", "B*", "b", "b*", "S", "s"}
@@ -96,7 +96,7 @@ class Parser:
             step = content.steps[span.steps[0]]
             if step.operator == "Do":
                 thing = xobject(content.resources, step.origin)
-                if not isinstance(thing, Stream) or depth == DEEPEST:
+                if not isinstance(thing, Stream) or depth == MAX_DEPTH:
                     continue
                 if thing.get("/Subtype") != Name.Image:
                     span.kind, span.form = "form", self.parse(thing, content.resources, depth + 1)

@@ -8,12 +8,12 @@ from pikepdf import Dictionary, Name
 
 from sealseg.pdf.geometry import annotations
 
-_DEEPEST = 32  # a damaged field may be its own ancestor
+_MAX_DEPTH = 32  # a damaged field may be its own ancestor
 
 
 def lineage(field: Any) -> Iterator[Any]:
     """Yield a field or widget, and then its ancestors."""
-    for _ in range(_DEEPEST):
+    for _ in range(_MAX_DEPTH):
         if not isinstance(field, Dictionary):
             return
         yield field

@@ -7,7 +7,7 @@ import numpy as np
 from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
 from sealseg.types import Bits, Box, Ink, Mark, Rgb, Segmentation
 
-FILLS = 0.3  # of a crop's area: the box of its seal covers more, even when the crop is loose
+MIN_FILLING = 0.3  # of a crop's area: the box of its seal covers more, even when the crop is loose
 HUES = 12  # that are tried
 DARK = (0.6, 0.85)  # of the paper's light: the bounds on the threshold for gray ink
 
@@ -53,4 +53,4 @@ def main_ink(rgb: Rgb) -> Bits:
 
 
 def _fills(ink: Bits) -> bool:
-    return Box.around(ink).area > FILLS * ink.size
+    return Box.around(ink).area > MIN_FILLING * ink.size

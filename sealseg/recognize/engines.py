@@ -16,7 +16,7 @@ from sealseg.errors import InputError
 from sealseg.types import Box, Floats
 
 HEIGHT = 48  # of a line, as PP-OCR's recognizers take it
-GLANCE = 256  # lines are looked for at the area of a square of this side: enough for a dozen of them
+DETECTION_SIDE = 256  # lines are looked for at the area of a square of this side: enough for a dozen of them
 # Tesseract's codes for the languages whose letters RapidOCR's own model has.
 RAPID_LANGUAGES = frozenset(
     {"chi_sim", "chi_tra", "jpn", "eng", "deu", "fra", "spa", "ita", "por", "nld", "dan", "nor", "swe", "fin"}
@@ -83,7 +83,7 @@ class RapidOcr:
         ]
 
     def find_lines(self, picture: Floats) -> list[Floats]:
-        zoom = min(GLANCE / picture.size**0.5, 1)
+        zoom = min(DETECTION_SIDE / picture.size**0.5, 1)
         small = np.asarray(
             cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), np.float32
         )

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from sealseg.types import Bits, Floats, Matrix
 
 INKED = 0.35  # of the full strength: fainter pixels are a stroke's blurred edge, or the paper's grain
-FAINTEST = 0.45  # ink is brought up to full strength from this and no less, or grain would become ink
+MIN_NORMALIZED_INK = (
+    0.45  # ink is brought up to full strength from this and no less, or grain would become ink
+)
 MARGIN = 0.06  # of a straightened seal's size, left bare around it
 
 
@@ -88,7 +90,7 @@ def straighten(seal: Impression, side: int) -> Impression:
 
 def _evened(ink: Floats, reach: int) -> Floats:
     strongest = cv2.blur(cv2.dilate(blur(ink, 1), np.ones((reach, reach), np.uint8)), (reach, reach))
-    return np.asarray(ink / np.maximum(strongest, FAINTEST), np.float32)
+    return np.asarray(ink / np.maximum(strongest, MIN_NORMALIZED_INK), np.float32)
 
 
 def tilt(points: Matrix, bins: int = 128) -> float:

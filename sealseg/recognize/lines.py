@@ -13,9 +13,9 @@ from sealseg.recognize.rectify import runs
 from sealseg.types import Floats
 
 DOUBTFUL = 0.5  # a character below this score is more often wrong than right
-LEGIBLE = 0.75  # the mean score that ornaments, blots and upside-down letters seldom reach
+MIN_LEGIBLE = 0.75  # the mean score that ornaments, blots and upside-down letters seldom reach
 SURE = 0.85  # a line with no character below this is not worth another look
-SPECK = 0.3  # a letter at the end of a line with a lower score is a bit of the rim, or of an ornament
+MAX_SPECK = 0.3  # a letter at the end of a line with a lower score is a bit of the rim, or of an ornament
 FRAGMENT = 8  # letters in a row that do not read well by chance. A Chinese character counts as two.
 ORNAMENTS = " *★☆•·●"
 LOSS = Token("…", DOUBTFUL, 0)  # stands for ink that no character explains
@@ -80,7 +80,7 @@ def is_sure(line: Line) -> bool:
 def is_legible(line: Line) -> bool:
     """Tell whether this is text. Any blot looks like some one letter, so it takes two."""
     scores = [token.score for token in line for _ in range(letters(token))]
-    return len(scores) >= 2 and bool(np.mean(scores) >= (LEGIBLE if len(scores) > 5 else SURE))
+    return len(scores) >= 2 and bool(np.mean(scores) >= (MIN_LEGIBLE if len(scores) > 5 else SURE))
 
 
 def reread(strip: Floats, first: Line, engine: Engine) -> Line:
@@ -103,7 +103,7 @@ def legible_part(line: Line) -> Line:
     """Return a line, or nothing if it is not legible. Of one that is half worn away, return the rest."""
     if is_legible(line):
         return line
-    sums = np.cumsum([0, *(letters(token) * (token.score - LEGIBLE) for token in line)])
+    sums = np.cumsum([0, *(letters(token) * (token.score - MIN_LEGIBLE) for token in line)])
     stop = int((sums - np.minimum.accumulate(sums)).argmax())
     start = int(sums[: stop + 1].argmin())
     kept = "".join(token.text for token in line[start:stop])
@@ -118,5 +118,5 @@ def _is_wide(letter: str) -> bool:
 
 def _is_speck(token: Token) -> bool:
     return not token.text.strip(ORNAMENTS) or (
-        letters(token) < 2 and token.score < (SPECK if letters(token) else SURE)
+        letters(token) < 2 and token.score < (MAX_SPECK if letters(token) else SURE)
     )

@@ -10,10 +10,14 @@ from sealseg.recognize.impression import INKED, blur
 from sealseg.types import Bits, Floats, Matrix
 
 RAYS = 120
-ON_RIM = 0.02  # of the radius: how far a rim's edge strays from a true ellipse
+RIM_TOLERANCE = 0.02  # of the radius: how far a rim's edge strays from a true ellipse
 ROWS = 100  # that a radius is cut into, in the search for bands
-THINNEST, SMALL, TALLEST = 6, 15, 42  # bands of text, in those rows. Small ones are alphabetic, or digits.
-DEEPEST = 62  # rows from the rim: further in lie the emblem and the straight lines
+MIN_BAND, SMALL_BAND, MAX_BAND = (
+    6,
+    15,
+    42,
+)  # bands of text, in those rows. Small ones are alphabetic, or digits.
+MAX_DEPTH = 62  # rows from the rim: further in lie the emblem and the straight lines
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def find_rim(ink: Floats) -> Rim | None:
     chance, best = np.random.default_rng(0), np.zeros(len(outline), bool)
     for _ in range(60):
         rim = _ellipse_through(outline[chance.choice(len(outline), 6, replace=False)])
-        best = max(best, np.abs(rim.depth(outline)) < ON_RIM, key=np.count_nonzero)
+        best = max(best, np.abs(rim.depth(outline)) < RIM_TOLERANCE, key=np.count_nonzero)
         if best.mean() > 0.9:
             break
     if best.sum() < RAYS / 2:
@@ -95,26 +99,26 @@ def _ellipse_through(points: Matrix) -> Rim:
 
 def find_bands(ink: Floats, rim: Rim) -> Iterator[tuple[float, float]]:
     """Yield the outer and inner depth of each ring of text, the outermost first."""
-    strip = rim.unroll(ink, 0, DEEPEST / ROWS, DEEPEST)
+    strip = rim.unroll(ink, 0, MAX_DEPTH / ROWS, MAX_DEPTH)
     # Along a row, letters come and go, while a rim stays as it is.
     change = np.abs(np.diff(blur(strip, 0.7), axis=1)).mean(axis=1)
     change[(strip > INKED).mean(axis=1) > 0.8] = 0
-    level = change[:TALLEST].max()
+    level = change[:MAX_BAND].max()
     first = True
     for start, stop in runs(change > 0.38 * level):
-        if stop - start > TALLEST:  # the title touches what lies inside it
-            stop = start + TALLEST // 2 + int(change[start + TALLEST // 2 : start + TALLEST].argmin())
+        if stop - start > MAX_BAND:  # the title touches what lies inside it
+            stop = start + MAX_BAND // 2 + int(change[start + MAX_BAND // 2 : start + MAX_BAND].argmin())
         tall, around = stop - start, (strip[start:stop].max(axis=0) > INKED).mean()
-        if tall < THINNEST or not (first or (around > 0.45 and stop < DEEPEST)):
+        if tall < MIN_BAND or not (first or (around > 0.45 and stop < MAX_DEPTH)):
             continue
         first = False
-        if tall > SMALL:
+        if tall > SMALL_BAND:
             yield start / ROWS, stop / ROWS
         elif around > 0.35:
             accents = (change[max(start - tall // 4, 0) : start][::-1] > 0.1 * level).cumprod().sum()
             yield (start - accents) / ROWS, stop / ROWS
         else:  # a serial number, which outweighed a title of a few large characters
-            yield start / ROWS, (start + 2 * SMALL) / ROWS
+            yield start / ROWS, (start + 2 * SMALL_BAND) / ROWS
             return
 
 

@@ -18,11 +18,11 @@ MOTIONS = np.array(
     np.float32,
 )  # fmt: skip
 STEPS = 12
-SETTLED = 0.04  # pixels
-TWINS = np.array([0.02, 0.02, 3])  # poses that differ by less, column by column, are one
+MIN_STEP = 0.04  # pixels
+SAME_POSE_TOLERANCE = np.array([0.02, 0.02, 3])  # poses that differ by less, column by column, are one
 LEVELS = ((4, 8), (2, 4), (1, 3))  # how far the pictures are shrunk, and how many poses go on from there
-NEAR_BEST = 0.7  # of the best correlation: a pose with less will not catch up
-LONG = 2  # widths to a height. In a longer seal, thick ink would pass for a stretch.
+MIN_RELATIVE_CORRELATION = 0.7  # of the best correlation: a pose with less will not catch up
+MAX_STRETCHED_ASPECT = 2  # widths to a height. In a longer seal, thick ink would pass for a stretch.
 
 Poses = list[tuple[int, Matrix]]  # specimens' numbers, each with the matrix that takes the seal onto it
 
@@ -38,7 +38,7 @@ def register(seal: Impression, specimens: Sequence[Impression], poses: Poses) ->
         for number, pose in poses[:3]
         for nudge in nudges
     ]
-    is_long = width > LONG * height
+    is_long = width > MAX_STRETCHED_ASPECT * height
     if is_long:  # it is wider in pixels, and so its ends are further off
         coarsest = Template(seal, 8)
         poses += [(number, coarsest.fit(specimens[number], pose)[1]) for number, pose in poses[:4]]
@@ -48,8 +48,12 @@ def register(seal: Impression, specimens: Sequence[Impression], poses: Poses) ->
         fits.sort(key=lambda fit: -fit[0])
         poses = []
         for correlation, pose, number in fits:
-            twin = any(number == other and np.allclose(pose, its, atol=TWINS) for other, its in poses)
-            if not poses or (len(poses) < kept and not twin and correlation > NEAR_BEST * fits[0][0]):
+            twin = any(
+                number == other and np.allclose(pose, its, atol=SAME_POSE_TOLERANCE) for other, its in poses
+            )
+            if not poses or (
+                len(poses) < kept and not twin and correlation > MIN_RELATIVE_CORRELATION * fits[0][0]
+            ):
                 poses.append((number, pose))
     return poses
 
@@ -117,7 +121,7 @@ class Template:
             correlation = float(laid @ self._detail) / own / theirs
             best = max(best, (correlation, pose), key=lambda pair: pair[0])
             step = self._solver @ (laid * (own / theirs / max(correlation, 0.4)) - self._detail)
-            if np.abs(step).max() * self._centered[0, 0] < SETTLED:
+            if np.abs(step).max() * self._centered[0, 0] < MIN_STEP:
                 break
             change = np.eye(3)
             change[:2] += (step.clip(-0.1, 0.1) @ self._motions).reshape(2, 3)

@@ -13,7 +13,7 @@ from sealseg.recognize.rings import Ring, read_ring
 from sealseg.types import Box, Floats, TextLine
 
 SIDE = 416  # at this size, the smallest letters of a seal are still a dozen pixels high
-ONE_WORD = 1.9  # the evidence of four well-read letters, which settles the way up
+MIN_WORD_EVIDENCE = 1.9  # the evidence of four well-read letters, which settles the way up
 
 
 def read_seal(seal: Impression, engine: Engine) -> tuple[TextLine, ...]:
@@ -63,7 +63,7 @@ def _read_straight(ink: Floats, engine: Engine) -> list[Line]:
     if name := _read_name(ink, engine):
         return [name]
     lines = _read_level(ink, engine)
-    if evidence(*lines) >= ONE_WORD or ink.shape[1] > 2 * ink.shape[0]:
+    if evidence(*lines) >= MIN_WORD_EVIDENCE or ink.shape[1] > 2 * ink.shape[0]:
         return lines
     sideways = _read_level(np.ascontiguousarray(np.rot90(ink)), engine)
     return sideways if evidence(*sideways) > evidence(*lines) else lines
@@ -83,7 +83,7 @@ def _read_level(ink: Floats, engine: Engine) -> list[Line]:
 
 
 def _is_word(line: Line) -> bool:
-    return is_sure(line) and evidence(line) >= ONE_WORD
+    return is_sure(line) and evidence(line) >= MIN_WORD_EVIDENCE
 
 
 def _read_name(ink: Floats, engine: Engine) -> Line:

@@ -21,7 +21,7 @@ from sealseg.svm import Machine
 from sealseg.types import INK_COLORS, Ink, Matrix
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
-MOST_POINTS = 3000  # of a class; more only hide each other
+MAX_POINTS = 3000  # of a class; more only hide each other
 MARKERS = {Ink.UNLABELED: ".", Ink.BACKGROUND: "s", Ink.SEAL: "o", Ink.SIGNATURE: "^", Ink.BOTH: "D"}
 
 
@@ -40,7 +40,7 @@ def plot_model(model: Model, target: str | Path) -> None:
     for place, svm in enumerate(svms, 1):
         axes = _scatter(figure, (1, len(svms), place), X * unit, model.samples, model.features.names)
         axes.set_title(fill(f"{svm.name}, margin {svm.margin}", 60))
-        rings = svm.machine.vectors[scattered(len(svm.machine.vectors), MOST_POINTS // 10)]
+        rings = svm.machine.vectors[scattered(len(svm.machine.vectors), MAX_POINTS // 10)]
         axes.plot(*rings.T * unit, "o", ms=10, mfc="none", mec="black", mew=0.7, label="support vector")
         seen = np.vstack([X, rings])
         pad = 0.08 * np.ptp(seen, axis=0) + 0.01
@@ -62,7 +62,7 @@ def _scatter(
         if len(points):
             color = np.divide(INK_COLORS.get(ink, (110, 110, 110)), 255)
             size = 6 if len(X) < 200 else 3
-            shown = points[scattered(len(points), MOST_POINTS)]
+            shown = points[scattered(len(points), MAX_POINTS)]
             axes.plot(*shown.T, marker, color=color, ms=size, mew=0, alpha=0.8, label=ink.name.lower())
     axes.set(**{f"{axis}label": name for axis, name in zip("xyz", names, strict=False)})
     if len(names) == 3:

@@ -12,10 +12,10 @@ from sealseg.types import Bits, Box, Floats, Mark, Rgb
 
 EDGE = 4  # pixels around a mark's box, for its soft edge
 GRAIN = 0.06  # of the ink's full strength: less is the paper's grain
-AGREED = 0.85  # of a mark's ink: if the segmenter confirms less, the mark is taken as it was given
+MIN_CONFIRMED = 0.85  # of a mark's ink: if the segmenter confirms less, the mark is taken as it was given
 MAX_HUE_ANGLE = np.radians(14)  # between two pixels of one ink
 MAX_OUTSIDE = 0.03  # of a seal's ink: more of its hue outside it is print or a pen
-DENSE = 90  # the percentile of the ink's strength that is drawn opaque
+OPAQUE_PERCENTILE = 90  # the percentile of the ink's strength that is drawn opaque
 
 
 def cut_out(segmenter: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
@@ -23,7 +23,9 @@ def cut_out(segmenter: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
     separation = Separation.of(segmenter, rgb, mark)
     before, under, ink, content = separation.before, separation.after, separation.ink, separation.content
     given = ink_in(separation.area, mark)
-    if np.count_nonzero(given & dilate(ink > 0.5, 1)) < AGREED * mark.pixels:  # it was taught, or cropped
+    if (
+        np.count_nonzero(given & dilate(ink > 0.5, 1)) < MIN_CONFIRMED * mark.pixels
+    ):  # it was taught, or cropped
         ink = given.astype(np.float32)
         under, content = np.zeros_like(under), np.zeros_like(content)
     if mark.kind == "seal" and given.any():
@@ -34,7 +36,7 @@ def cut_out(segmenter: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
     strength = 1 - passed.min(axis=0)
     plain = (ink > 0.5) & (content < 0.5)
     plain = plain if plain.any() else ink >= ink.max()
-    dense = max(np.percentile(strength[plain], DENSE), 0.05)
+    dense = max(np.percentile(strength[plain], OPAQUE_PERCENTILE), 0.05)
 
     # Dark content hides how strong the ink is. There the segmenter says where it runs, at its usual strength.
     hidden = cv2.GaussianBlur(content, (3, 3), 0) * (2 * cv2.dilate(under.max(axis=0), np.ones((3, 3)))).clip(
@@ -43,7 +45,7 @@ def cut_out(segmenter: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
     strength += (ink * np.median(strength[plain]) - strength) * np.maximum(hidden, content)
     alpha = ((strength / dense - GRAIN) / (1 - GRAIN)).clip(0, 1) * dilate(ink > 0.3, 2)
     rgba = np.empty((*alpha.shape, 4), np.uint8)
-    solid = plain & (passed.min(axis=0) <= np.percentile(passed.min(axis=0)[plain], 120 - DENSE))
+    solid = plain & (passed.min(axis=0) <= np.percentile(passed.min(axis=0)[plain], 120 - OPAQUE_PERCENTILE))
     rgba[..., :3], rgba[..., 3] = (255 * passed[:, solid].mean(axis=1)).round(), (255 * alpha).round()
     box = mark.box.grown(EDGE) & separation.area
     return box, rgba[box.inside(separation.area).slices]

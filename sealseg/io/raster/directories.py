@@ -37,7 +37,7 @@ _CHILDREN = (330, 400, 34665, 34853, 40965)  # tags that point to directories: i
 _PIECES = {273: 279, 324: 325, 513: 514}
 _JPEG_TABLES, _JPEG_TABLE_BYTES = (519, 520, 521), 272
 _FREE_SPACE = (288, 289)
-_DEEPEST = 2  # directories within directories
+_MAX_DEPTH = 2  # directories within directories
 
 
 class Entry(NamedTuple):
@@ -127,7 +127,7 @@ class Reader:
                     else self._read(self.layout.link.unpack(value)[0], size)
                 )
                 values = np.frombuffer(data, f"{self.layout.order}u{_WIDTHS[type]}")
-                if tag in _CHILDREN and depth < _DEEPEST:
+                if tag in _CHILDREN and depth < _MAX_DEPTH:
                     directory.children[tag] = [self.directory(it, depth + 1) for it in values[:8].tolist()]
                 elif tag not in _CHILDREN + _FREE_SPACE:
                     directory.entries[tag] = Entry(type, values)

@@ -23,7 +23,7 @@ from sealseg.separate.policy import Selection, kind_of
 from sealseg.types import Box, Mark, Rgb, Segmentation, Troubles
 
 STRAY = 0.03  # the share of an image's ink that may be specks, and no content
-SEAM = 8  # of 255: a step in the paper's color that shows
+MAX_SEAM = 8  # of 255: a step in the paper's color that shows
 CONTEXT = 800  # pixels of an image: how much of the page around it is looked at
 
 
@@ -68,7 +68,7 @@ def _is_a_tile(renderer: ObjectRenderer, image: Part) -> bool:
     beside = rest.drawn & ~within
     if share(beside, ~within) < 0.25 or share(rest.drawn, within) > MOST:
         return False
-    return bool(np.median(rest.rgb[beside], axis=0).min() < 255 - SEAM)
+    return bool(np.median(rest.rgb[beside], axis=0).min() < 255 - MAX_SEAM)
 
 
 def is_one_ink(stream: Any, part: Part, evidence: Evidence) -> bool:
