@@ -38,9 +38,10 @@ def read_line(strip: Floats, engine: Engine) -> Line:
     pitch, usual = np.median(steps), np.median(amounts)
     gaps = np.array([max(map(np.ptp, runs(profile[a:b] == 0)), default=0) for a, b in pairwise(places)])
     skips = (steps > MIN_SKIP * pitch) & (amounts > MIN_SKIP * usual) & (steps - gaps > pitch)
+    spaces = (gaps > np.median(gaps) + MIN_SPACE * HEIGHT) & (steps > 1.4 * pitch)
     told = []
-    for token, skip, gap in zip(line, skips, gaps, strict=False):
-        is_space = gap > np.median(gaps) + MIN_SPACE * HEIGHT and not _is_wide(token.text[0])
+    for token, skip, space in zip(line, skips, spaces, strict=False):
+        is_space = space and not _is_wide(token.text[0])
         told += [token._replace(text=token.text.strip() + " ") if is_space else token, *[LOSS] * int(skip)]
     first, last = max(int(places[0] - 0.8 * pitch), 0), int(places[-1] + 0.8 * pitch)
     before, after = (part.sum() > MIN_LOST_END * usual for part in (profile[:first], profile[last:]))
