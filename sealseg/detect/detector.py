@@ -40,9 +40,7 @@ class Detector:
             upright, filter(None, (self._mark(cache, each, candidates) for each in candidates))
         )
         marks = [mark for mark in marks if not instances.is_lettering(mark, marks)]
-        marks.sort(key=lambda mark: (mark.box.y0, mark.box.x0))
-        marks = [instances.turned(mark, turned, upright.shape[1::-1]) for mark in marks]
-        return turned, [instances.squeezed(mark, page.stretch) for mark in marks]
+        return turned, instances.as_stored(marks, upright, turned, page.stretch)
 
     def refit(self, exemplars: Sequence[Exemplar]) -> "Detector":
         """Return this built-in detector with its SVMs fitted again, with these labeled marks too."""

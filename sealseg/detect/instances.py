@@ -109,7 +109,13 @@ def turned(mark: Mark, turn: int, size: tuple[int, ...]) -> Mark:
     return replace(mark, box=mark.box.turned(turn, size), ink=rotate(mark.ink, turn), whole=whole)
 
 
-def squeezed(mark: Mark, stretch: tuple[int, int]) -> Mark:
+def as_stored(marks: Iterable[Mark], upright: Rgb, turn: int, stretch: tuple[int, int]) -> list[Mark]:
+    """Return an upright page's marks as they lie on the turned and unstretched page, the topmost first."""
+    ordered = sorted(marks, key=lambda mark: (mark.box.y0, mark.box.x0))
+    return [_squeezed(turned(mark, turn, upright.shape[1::-1]), stretch) for mark in ordered]
+
+
+def _squeezed(mark: Mark, stretch: tuple[int, int]) -> Mark:
     """Return a mark of a page that was stretched by these factors, as it lies on the page itself."""
     if stretch == (1, 1):
         return mark

@@ -17,7 +17,7 @@ GROWTH, MAX_GROWTHS = 20, 3  # coarse pixels by which a box follows a pen's stro
 MAX_SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 MIN_PIXELS = 12  # coarse ones, in a mark
 MIN_CLEAR = 0.5  # of a pen's ink: with so much clear of a seal, the two are mostly told apart
-MIN_SURE_LOGIT = 2  # as a logit
+MIN_SURE_LOGIT = 2  # of a seal's pixel: from this, no pen's claim outweighs it
 DENSE_PERCENTILE = 8  # of a seal's brightness: a darker pixel may have a pen's ink on it too
 
 
@@ -33,8 +33,7 @@ def instance_in(
     """Return a mark's ink, in an area around its box. A pen's leaves out what the `seals` explain better."""
     page, zoom = Box.whole(rgb), coarse_zoom(Box.whole(rgb))
     for _ in range(1 + MAX_GROWTHS):
-        margin = round(BOX_MARGIN * box.area**0.5 + MIN_BOX_MARGIN / zoom)
-        area = box.grown(margin) & page
+        area = box.grown(round(BOX_MARGIN * box.area**0.5 + MIN_BOX_MARGIN / zoom)) & page
         logits = segment(segmenter, rgb, kind, box, area, MASK_ZOOM).plane(INK)
         pen = Instance(area, ink := logits > 0, logits)
         for seal in seals:

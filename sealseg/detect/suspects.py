@@ -42,9 +42,7 @@ def suspects(detector: Detector, page: PageCache, kinds: Collection[Kind]) -> tu
         elif score >= MIN_COVERED_SCORE:
             both = kept[number].box | box
             kept[number] = replace(kept[number], box=both, ink=instances.ink_in(both, kept[number]))
-    kept.sort(key=lambda mark: (mark.box.y0, mark.box.x0))
-    marks = (instances.turned(mark, turned, upright.shape[1::-1]) for mark in kept)
-    return turned, [instances.squeezed(mark, page.stretch) for mark in marks]
+    return turned, instances.as_stored(kept, upright, turned, page.stretch)
 
 
 def _scored(

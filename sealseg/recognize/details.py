@@ -39,7 +39,7 @@ def omission(full: Floats, other: Floats, seen: Floats) -> Omission:
     absent = (traces < MAX_TRACE * areas) & (shown > MIN_SEEN * np.bincount(labels.ravel()))
     absent[0] = False
     edges = outlines(full) * seen
-    words, _, _ = components(cv2.dilate(absent[labels].view(np.uint8), np.ones((WORD_GAP, WORD_GAP))) > 0)
+    words, _, _ = components(dilate(absent[labels], WORD_GAP // 2))
     sizes = np.bincount(words.ravel(), (edges * absent[labels]).ravel())[1:] * 2  # half an edge lies outside
     rest = edges * (full > SOLID) * (words == 0)
     wear = (rest * (nearby < SOLID)).sum() / (rest.sum() + 1)

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from sealseg.types import Bits, Floats, Matrix
 
 INKED = 0.35  # of the full strength: fainter pixels are a stroke's blurred edge, or the paper's grain
-MIN_NORMALIZED_INK = (
-    0.45  # ink is brought up to full strength from this and no less, or grain would become ink
-)
+MIN_NORMALIZED_INK = 0.45  # fainter ink is not brought up to full strength, or grain would become ink
 MARGIN = 0.06  # of a straightened seal's size, left bare around it
 
 

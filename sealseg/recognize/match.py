@@ -120,16 +120,17 @@ def _verdict(name: str, comparison: Comparison, score: float, is_tiny: bool) -> 
         return Match(name, min(score, MAX_DIFFERENT), "unsure", reason)
 
     (ours, theirs, seen), (_, _, found, extra) = comparison.planes, comparison.shares
-    lacking, added = details.omission(theirs, ours, seen), details.omission(ours, theirs, seen)
     if is_tiny:
         return unsure("It is too small to tell. Scan it at a higher resolution.")
     if found < MIN_FOUND and (extra < MIN_FOREIGN or score > MAX_DIFFERENT):
         return unsure("Too much of it is hidden or did not print.")
+    lacking = details.omission(theirs, ours, seen)
     if score <= MAX_DIFFERENT:
         if score > MIN_POSSIBLE and comparison.correlation > MIN_ALIKE:
             return Match(name, score, "unsure", "It is very like the specimen, but some strokes differ.")
         is_worn = lacking.wear > MIN_HEAVY_WEAR and extra < MIN_FOREIGN
         return unsure("It is too worn to tell.") if is_worn else Match(name, score, "different")
+    added = details.omission(ours, theirs, seen)
     for omission, reason in (
         (lacking, "It lacks a word or an emblem that the specimen has."),
         (added, "It has a word or an emblem that the specimen lacks."),

@@ -12,11 +12,8 @@ from sealseg.types import Bits, Floats, Matrix
 RAYS = 120
 RIM_TOLERANCE = 0.02  # of the radius: how far a rim's edge strays from a true ellipse
 ROWS = 100  # that a radius is cut into, in the search for bands
-MIN_BAND, SMALL_BAND, MAX_BAND = (
-    6,
-    15,
-    42,
-)  # bands of text, in those rows. Small ones are alphabetic, or digits.
+# The heights of bands of text, in those rows. Small ones are alphabetic, or digits.
+MIN_BAND, SMALL_BAND, MAX_BAND = 6, 15, 42
 MAX_DEPTH = 62  # rows from the rim: further in lie the emblem and the straight lines
 
 

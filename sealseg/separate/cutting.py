@@ -23,9 +23,8 @@ def cut_out(segmenter: Network, rgb: Rgb, mark: Mark) -> tuple[Box, Rgb]:
     separation = Separation.of(segmenter, rgb, mark)
     before, under, ink, content = separation.before, separation.after, separation.ink, separation.content
     given = ink_in(separation.area, mark)
-    if (
-        np.count_nonzero(given & dilate(ink > 0.5, 1)) < MIN_CONFIRMED * mark.pixels
-    ):  # it was taught, or cropped
+    # A mark that was taught or cropped may be none to the segmenter.
+    if np.count_nonzero(given & dilate(ink > 0.5, 1)) < MIN_CONFIRMED * mark.pixels:
         ink = given.astype(np.float32)
         under, content = np.zeros_like(under), np.zeros_like(content)
     if mark.kind == "seal" and given.any():
