@@ -44,6 +44,8 @@ def train(task: Task, corpus: Corpus, steps: int, work: Path) -> None:
             part.load_state_dict(state)
     for step in range(done + 1, steps + 1):
         rng = Rng(f"{task.name} {step}")
+        if task.mine and step > 1 and (step == done + 1 or step % VALIDATE_EVERY == 1):
+            task.mine(rng, Runtime(to_onnx(average.module)), fitted)
         replayed = [] if step % REPLAY_EVERY else replay.take(rng)
         examples = replayed or task.batch(rng, fitted)
         with _autocast(device):

@@ -3,7 +3,7 @@
 import pickle
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -81,6 +81,7 @@ class Split:
     real: Sequence[Sheet]
     cuttings: Sequence[Sheet]  # small pieces of drawn print, at the resolutions of real scans
     stock: Stock
+    mistakes: list[tuple[Sheet, Box]] = field(default_factory=list)  # that training has found so far
 
     def any_real(self, rng: Rng) -> Sheet:
         """Draw a real page. Small sources count for more than their size, and one-bit folders for less."""

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from sealseg.types import Color, Floats
+from training.generator import handwriting, pens
 from training.generator.pressing import Layer
 from training.generator.rng import Rng, hsv
 
@@ -21,6 +22,14 @@ def crest(rng: Rng, darkness: Floats, color: Color, center: Center) -> Layer:
         return Layer(None, amount / max(amount.max(), 0.1), color, center)
     channels = rng.sample(range(3), 3) if rng.chance(0.3) else [0, 1, 2]
     return Layer(None, amount, color, center, darkness=darkness[..., channels])
+
+
+def emblem(rng: Rng, face: Floats, color: Color, center: Center) -> Layer:
+    """Print a die's face as a letterhead does: level, even, and mostly in a deep color."""
+    deep = hsv(
+        rng.choice([rng.uniform(200, 245), rng.uniform(0, 360)]), rng.uniform(0.5, 1), rng.uniform(0.25, 0.65)
+    )
+    return Layer(None, face * rng.uniform(0.95, 1.2), rng.choice([deep, deep, deep, (25, 25, 25)]), center)
 
 
 def show_through(rng: Rng, ink: Floats, color: Color, center: Center) -> Layer:
@@ -48,6 +57,15 @@ def smudge(rng: Rng) -> Image.Image:
     shape = (rng.randint(25, 80), 120)
     falloff = 1 - np.hypot(*np.ogrid[-1 : 1 : shape[0] * 1j, -1:1:120j])
     return _coverage(falloff.clip(0) * (rng.uniform(0, 1) + rng.clouds(shape, rng.scale(3, 20))))
+
+
+def strike(rng: Rng) -> Image.Image:
+    """Return the coverage of the straight stroke, or the cross, with which a pen voids a blank."""
+    size, strokes = np.array([rng.uniform(25, 65), rng.uniform(2, 16)]), []
+    for slope in rng.choice([[-1], [-1], [1], [1, -1]]):
+        along = np.linspace(-0.5, 0.5, 24)
+        strokes.append(np.column_stack([along, slope * along + rng.gauss(0, 0.25) * along**2]) * size)
+    return handwriting.draw(rng, strokes, pens.MM, pens.MM * rng.scale(0.2, 0.6))
 
 
 def _coverage(amount: np.ndarray) -> Image.Image:

@@ -34,6 +34,7 @@ PEN_INKS = {
     ((130, 200), (0.6, 1), (0.3, 0.6)): 5,
 }
 BARE = ("text", "line")  # only tilt, color and wear tell such stamps from print
+LETTERHEAD_MM = 42  # from the top of the page
 OWN_COLOR = 0.4  # the share of real inks that are not recolored
 
 
@@ -81,6 +82,8 @@ class Scene:
                 self.sign(box, *_middle(box), 0.85, 0.3)
             elif use == "figures" and box.width > 25 * self.mm and rng.chance(0.05):  # a date or a number
                 self.stamp(*_middle(box), self.die(lambda die: die.shape == "line"))
+            elif use == "figures" and box.width > 14 * self.mm and filled and rng.chance(0.04):
+                self.initial(*_middle(box), rng.uniform(7, 14))  # in a table's column for the signer
             elif use == "squiggle" and filled:
                 writing = max(
                     rng.choices(self.stock.writing[use], k=4), key=lambda each: each.height / each.width
@@ -124,7 +127,11 @@ class Scene:
             x, y = self.anywhere()
             crest, width = rng.choice(self.stock.crests), rng.uniform(13, 38)
             self.decoy(decoys.crest, crest, width, x, rng.uniform(14, 45) * self.mm if rng.chance(0.7) else y)
-        if rng.chance(0.12):  # a signed and stamped back
+        elif rng.chance(0.25):  # a letterhead's round emblem, which has the design of a seal
+            die = self.die(lambda die: die.shape == "round" and die.face.mode == "L")
+            x = rng.choice([0.13, 0.13, 0.5, 0.87]) * self.size[0] + rng.gauss(0, 4 * self.mm)
+            self.decoy(decoys.emblem, die.face, rng.uniform(20, 36), x, rng.uniform(20, 36) * self.mm)
+        if rng.chance(0.2):  # a signed and stamped back
             x, y = self.anywhere()
             die, writing = rng.choice(self.stock.dies), self.writing("signature")
             self.decoy(decoys.show_through, die.face, die.width_mm, x, y)
@@ -157,9 +164,9 @@ class Scene:
         side = min(self.size) * rng.uniform(0.45, 0.95) * min(die.face.width / die.face.height, 1)
         self.stamp(x, y, replace(die, width_mm=side / self.mm), 0.5, rng.choice([None, rng.uniform(10, 50)]))
 
-    def initial(self, x: float, y: float, side_mm: float) -> None:
+    def initial(self, x: float, y: float, side_mm: float, alike: float = 0.2) -> None:
         writing = self.writing("initials" if self.rng.chance(0.6) else "signature")
-        color = self.pad if self.rng.chance(0.2) else None
+        color = self.pad if self.rng.chance(alike) else None
         self.write(
             "signature", writing, side_mm * pens.MM / max(writing.size), x, y, self.rng.gauss(10, 18), color
         )
@@ -201,11 +208,14 @@ class Scene:
     def note(self) -> None:
         """Write in a margin, or fill a part of the page with lines of handwriting."""
         rng, (x, y), angle = self.rng, self.anywhere(), self.rng.gauss(5, self.rng.choice([6, 20]))
+        angle = rng.uniform(20, 60) if rng.chance(0.2) else angle
         pitch, color = rng.uniform(6, 11) * self.mm, self.pad if rng.chance(0.2) else None
+        zoom = rng.uniform(0.7, 1.1) * rng.choice([1, 1, 1.5])
+        across, down = (zoom * pitch * part(math.radians(angle)) for part in (math.sin, math.cos))
         for row in range(rng.choice([1, 1, 1, 2, 3, 5, 9])):
             style = rng.weighted({"words": 6, "figures": 2, "squiggle": 0 if row else 2})
             self.write(
-                "handwriting", self.writing(style), rng.uniform(0.7, 1.1), x, y + row * pitch, angle, color
+                "handwriting", self.writing(style), zoom, x + row * across, y + row * down, angle, color
             )
 
     def sign_off(self, box: Box) -> None:
@@ -213,6 +223,9 @@ class Scene:
         x, y = _middle(box) + rng.normals(2) * (4 * mm, 2 * mm)
         if self.size[0] < 1.9 * self.size[1] and rng.chance(0.25):
             self.sign_over_title(x, y)
+            return
+        if rng.chance(0.1):
+            self.sign_in_ring(x, y)
             return
         stamped = rng.chance(0.55 if self.size[0] < 1.9 * self.size[1] else 0.15)  # cheques seldom are
         if stamped:
@@ -242,6 +255,13 @@ class Scene:
         y -= rng.choice([rng.random(), 1]) * (seal.height / 2 + rng.uniform(0, 6) * self.mm)
         self.sign(seal, x + rng.gauss(0, seal.width / 6), y, 0.9, 0.25)
 
+    def sign_in_ring(self, x: float, y: float) -> None:
+        """Plan a dealer's round stamp with a small signature inside it, often of the same color."""
+        rng, die = self.rng, self.die(lambda die: die.shape == "round" and die.width_mm > 22)
+        if (seal := self.stamp(x, y, die, electronic=0)) and rng.chance(0.8):
+            x, y = _middle(seal) + rng.normals(2) * seal.width / 10
+            self.initial(x, y, rng.uniform(0.4, 1) * seal.width / self.mm, alike=0.6)
+
     def sign(self, box: Box, x: float, y: float, chance: float, alike: float) -> None:
         """Perhaps sign a blank, and with the chance `alike` in the color of the seals."""
         rng = self.rng
@@ -253,8 +273,8 @@ class Scene:
             zoom = min(rng.uniform(0.7, 1.6), max(room * rng.choice([1, 1.6]), 0.45))
             angle = rng.gauss(7, 11) if rng.chance(0.85) else rng.uniform(15, 60)
             self.write("signature", writing, zoom, x, y, angle, self.pad if rng.chance(alike) else None)
-        elif rng.chance(0.2):  # the blank is struck out, or ticked
-            writing = self.writing("squiggle")
+        elif rng.chance(0.3):  # the blank is struck out, or ticked
+            writing = self.writing("squiggle") if rng.chance(0.5) else decoys.strike(rng)
             zoom = min(rng.scale(0.7, 3), box.width / writing.width / self._pen_zoom)
             self.write("handwriting", writing, zoom, x, y, rng.gauss(0, 15))
         elif rng.chance(0.1):
@@ -293,6 +313,8 @@ class Scene:
         careless = rng.chance({"round": 0.5, "oval": 0.2}.get(die.shape, 0.06))
         angle = rng.uniform(-180, 180) if careless else rng.gauss(self.skew, rng.choice([1.5, 4, 12]))
         wear = 0 if rng.chance(electronic / (6 if bare else 1)) else rng.uniform(0.15, 1.1)
+        if y < LETTERHEAD_MM * self.mm and die.width_mm > 22 and color[0] < 1.5 * color[2]:
+            wear = wear or rng.uniform(0.3, 1.1)  # up there, a flawless ring that is not red is an emblem
         # Strips lie along the edge, and programs mostly set their seals upright.
         if die.face.height > 1.5 * die.face.width or (not wear and rng.chance(0.6)):
             angle = self.skew

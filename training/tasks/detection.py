@@ -19,15 +19,18 @@ from training.data.scans import Truth
 from training.generator.rng import Rng
 from training.metrics import Found, average_precision
 from training.networks.detector import Detector
+from training.tasks.mining import mine
 from training.tasks.task import Example, Figures, Task
 from training.validation import altered_pages, real_pages
 
 BATCH, TILES = 16, ((352, 352), (352, 352), (480, 256), (576, 288))
 REAL = 0.5  # the share of tiles from real pages, if there are any
+MISTAKES = 0.16  # of those that show a place where the network was wrong, once there are enough
+MIN_MISTAKES = 50
 TURNED = 0.02  # of those that are not upright, as when the orientation was misjudged
 ENLARGED = 0.11  # of those from a picture of a part of a page, in which all is larger
 THUMBNAILS = 0.035  # and of those in which only a mark that fills the page is looked for
-INTEREST = {"seal": 1.3, "signature": 1.5, "handwriting": 0.15}  # how often a tile is of a mark of each kind
+INTEREST = {"seal": 1.3, "signature": 1.5, "handwriting": 0.22}  # how often a tile is of a mark of each kind
 NARROW = 40  # pixels
 USUAL_BUMP = 14  # cells
 UNSURE = 0.25  # where a real page does not label a kind, a center stronger than this may be a true one
@@ -41,7 +44,9 @@ def batch(rng: Rng, split: Split) -> list[Example]:
 
 
 def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example:
-    sheet = split.any_real(rng) if split.real and rng.chance(REAL) else rng.choice(split.drawn)
+    sheet, mistake = split.any_real(rng) if split.real and rng.chance(REAL) else rng.choice(split.drawn), None
+    if len(split.mistakes) >= MIN_MISTAKES and rng.chance(MISTAKES):
+        sheet, mistake = rng.choice(split.mistakes)
     quarters = rng.randint(1, 3) if rng.chance(TURNED) else 0
     view = size[::-1] if quarters % 2 else size
     if rng.chance(THUMBNAILS):
@@ -53,7 +58,7 @@ def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example:
     else:
         enlarged = rng.chance(ENLARGED * (3 if size == max(TILES) else 1))  # only there do wide stamps fit
         page = MarkedPage(rng, sheet, split.stock, rng.scale(1.15, 2) if enlarged else 1).add_marks()
-        frame, window = _view(rng, page, view, enlarged)
+        frame, window = _view(rng, page, view, enlarged, mistake)
         ignored = [page.moved(box) for box in sheet.ignored]
     rgb, marks, mask = page.scanned(window)
     rgb, turn = np.ascontiguousarray(np.rot90(rgb, quarters)), 90 * quarters
@@ -72,10 +77,14 @@ def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example:
     return [planes, where, *targets, labeled, _inked(np.rot90(mask, quarters), size)]
 
 
-def _view(rng: Rng, page: MarkedPage, size: tuple[int, ...], enlarged: bool) -> tuple[Box, Box]:
+def _view(
+    rng: Rng, page: MarkedPage, size: tuple[int, ...], enlarged: bool, mistake: Box | None
+) -> tuple[Box, Box]:
     """Return the part of the sheet that counts as the page, and a window at a mark or a look-alike."""
     frame, marks = page.box, [mark for mark in page.planned if (mark.box & page.box).area]
-    if not marks or rng.chance(0.38):
+    if mistake:
+        x, y = _middle(page.moved(mistake)) + rng.normals(2) * 50
+    elif not marks or rng.chance(0.3):
         x, y = _look_alike(rng, page) + rng.normals(2) * 50
     else:
         mark = rng.choices(marks, [_interest(mark) for mark in marks])[0]
@@ -200,4 +209,4 @@ def validate(network: Runtime, split: Split) -> Figures:
     return {name: round(float(value), 4) for name, value in (figures | {"score": score}).items()}
 
 
-TASK = Task("detector", Detector, batch, losses, validate, steps=40_000, rate=0.004)
+TASK = Task("detector", Detector, batch, losses, validate, steps=40_000, rate=0.004, mine=mine)

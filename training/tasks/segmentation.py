@@ -28,9 +28,10 @@ from training.tasks.task import Example, Figures, Task
 BATCH, TILES = 16, ((192, 192), (224, 224), (288, 160))  # PyTorch has a slow path for smaller batches
 REAL = 0.65  # the share of tiles from real pages, if there are any
 SEALS = 0.6  # of tiles whose mark is a seal
-ALIKE = 0.22  # of those seals that lie on print of their own color
+ALIKE = 0.26  # of those seals that lie on print of their own color
 PASTE = 0.12  # of those that half hide it
-FALSE = 0.03  # and of boxes that hold no mark
+FALSE = 0.04  # of boxes that hold no mark
+HEADINGS = 0.14  # and of tiles whose print is enlarged, as that of a heading or a logo is
 MAX_RESOLUTION = 8.5  # pixels a millimeter: the product looks no closer, and a tile would show too little
 HALO = np.ones((9, 9), np.uint8)  # how far blur and JPEG carry a mark's color
 VALIDATION_TILES = 400
@@ -55,7 +56,7 @@ def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example | None:
         return None
     corner = (rng.uniform(*sorted([box[axis] - 32, box[axis + 2] + 32 - size[axis]])) for axis in (0, 1))
     window = Box(0, 0, *size).moved(*map(round, corner))
-    twin = _printed(rng, tile, layer.color if rng.chance(ALIKE if plan.kind == "seal" else 0.08) else None)
+    twin = _printed(rng, tile, layer.color if rng.chance(ALIKE if plan.kind == "seal" else 0.1) else None)
     below = rng.randint(0, len(others))
     for other in others[:below]:
         other.press(twin, window)
@@ -94,8 +95,11 @@ def _plan_marks(rng: Rng, scene: Scene) -> Plan:
     scene.stamp(0, 0) if sealed else write(0, 0, 0.25)
     plan = scene.plans[0]
     around = [plan.box.width, plan.box.height]
-    for _ in range(rng.choice([0, 0, 1, 1, 1, 2] if sealed else [0, 0, 1])):
-        write(*rng.normals(2) * around * (0.28 if sealed else 0.9), 0.25)
+    for _ in range(rng.choice([0, 0, 1, 1, 1, 1, 2] if sealed else [0, 0, 1])):
+        write(*rng.normals(2) * around * (0.28 if sealed else 0.9), 0.35)
+    if not sealed and rng.chance(0.2):  # the signatures of a list, one under another
+        for side in rng.sample([-1, 1], rng.randint(1, 2)):
+            write(rng.gauss(0, around[0] / 6), side * around[1] * rng.uniform(0.65, 1.1), 0)
     if rng.chance(0.15 if sealed else 0.6):
         scene.stamp(*rng.normals(2) * around * (0.6 if sealed else 0.25))
     return plan
@@ -113,7 +117,8 @@ def _varied(rng: Rng, layer: Layer) -> Layer:
 def _tile(rng: Rng, sheet: Sheet, size: tuple[int, int]) -> tuple[Rgb, float]:
     """Return a piece of a sheet, mostly one with print and without marks, and its pixels a millimeter."""
     zoom = min(rng.scale(1, 1.6) if rng.chance(0.6 if sheet.real else 0.25) else 1, MAX_RESOLUTION / sheet.mm)
-    page = Box.whole(sheet.pixels)
+    page, mm = Box.whole(sheet.pixels), max(sheet.mm * zoom, 3.5)
+    zoom *= rng.scale(1.3, 3) if rng.chance(HEADINGS) else 1
     piece = Box(0, 0, *size).scaled(1 / zoom) & page
     places = [
         piece.moved(rng.randint(0, page.x1 - piece.x1), rng.randint(0, page.y1 - piece.y1)) for _ in range(4)
@@ -128,7 +133,7 @@ def _tile(rng: Rng, sheet: Sheet, size: tuple[int, int]) -> tuple[Rgb, float]:
     if rng.chance(0.1):
         tile = np.rot90(tile, 2) if size[0] != size[1] else np.rot90(tile, rng.randint(1, 3))
     tile = np.ascontiguousarray(tile)
-    return recolored(rng, tile, sheet.pixels.ndim == 2) if sheet.real else tile, max(sheet.mm * zoom, 3.5)
+    return recolored(rng, tile, sheet.pixels.ndim == 2) if sheet.real else tile, mm
 
 
 def _printed(rng: Rng, tile: Rgb, color: Color | None) -> Floats:

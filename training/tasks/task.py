@@ -25,3 +25,4 @@ class Task:
     validate: Callable[[Runtime, Split], Figures]  # of the exported network, on held-out pages
     steps: int
     rate: float  # the share by which a step changes a layer's weights, at most
+    mine: Callable[[Rng, Runtime, Split], None] | None = None  # finds hard examples for the later batches
