@@ -16,6 +16,7 @@ from typing import Any
 
 from sealseg.batch.tasks import BatchError, Job
 from sealseg.batch.workers import Workers, forget, install
+from sealseg.io.outputs import exit_at_once
 
 CONNECT_SECONDS = 10
 WINDOWS_WORKERS = 61  # the most processes that Python can wait for there
@@ -47,7 +48,7 @@ def _begin(key: str, job: Job) -> None:
     def exit_after_parent() -> None:
         if parent := parent_process():
             parent.join()
-            os._exit(1)
+            exit_at_once()
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_after_parent, daemon=True).start()

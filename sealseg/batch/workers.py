@@ -1,7 +1,6 @@
 """Calls spread over a `concurrent.futures` Executor, with results in order and crashes contained."""
 
 import ctypes
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +15,7 @@ from sealseg import threads
 from sealseg.batch.limit import time_limit
 from sealseg.batch.tasks import BatchError, Job, Result
 from sealseg.io.formats import Page
+from sealseg.io.outputs import exit_at_once
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -113,7 +113,7 @@ class Workers:
 
 
 def _work(function: Callable[[Item], Answer], item: Item, seconds: float) -> Answer:
-    with time_limit(seconds, partial(os._exit, 1)):
+    with time_limit(seconds, exit_at_once):
         return function(item)
 
 

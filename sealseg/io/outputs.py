@@ -3,14 +3,18 @@
 import os
 import stat
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
 from sealseg.errors import OutputError
 
 STDIO = "-"  # in place of a path: standard input or output
+
+_drafts: set[Path] = set()  # that this process is writing
+_naming = threading.RLock()  # held while one of them gets its name
 
 
 @contextmanager
@@ -34,6 +38,15 @@ def print_output(data: bytes) -> None:
     with _explained(STDIO):
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
+
+
+def exit_at_once() -> NoReturn:
+    """End this process from any of its threads, and leave no unfinished output behind."""
+    with _naming:
+        for draft in tuple(_drafts):
+            with suppress(OSError):
+                draft.unlink()
+        os._exit(1)
 
 
 def make_folder(folder: Path) -> None:
@@ -95,6 +108,7 @@ def _spooled(target: str | Path) -> Iterator[BinaryIO]:
 @contextmanager
 def _replacing(path: Path, sources: Iterable[str | Path]) -> Iterator[BinaryIO]:
     draft = path.with_name(f".sealseg-{os.urandom(6).hex()}.part")
+    _drafts.add(draft)
     try:
         with _open_draft(draft) as file:
             with suppress(OSError, AttributeError):  # Windows and some file systems have no permissions
@@ -106,6 +120,7 @@ def _replacing(path: Path, sources: Iterable[str | Path]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+        _drafts.remove(draft)
 
 
 def restrict(file: BinaryIO, source: str | Path) -> None:
@@ -126,11 +141,14 @@ def _open_draft(draft: Path) -> Iterator[BinaryIO]:
     try:
         unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_RDWR, 0o666)
     except (AttributeError, OSError):  # not Linux, or a network file system
-        with draft.open("x+b") as file:
+        with _naming:
+            file = draft.open("x+b")
+        with file:
             yield file
     else:
         with os.fdopen(unnamed, "r+b") as file:
             yield file
             file.flush()
             # Python follows the link only if given a folder, which an absolute path then ignores.
-            os.link(f"/proc/self/fd/{unnamed}", draft, src_dir_fd=unnamed)
+            with _naming:
+                os.link(f"/proc/self/fd/{unnamed}", draft, src_dir_fd=unnamed)

@@ -66,6 +66,19 @@ with open_output("out") as file: file.write(b"half"); file.flush(); os.kill(os.g
     assert contents(tmp_path) == {}
 
 
+@pytest.mark.parametrize("drafts", ["", "del os.O_TMPFILE"])
+def test_a_worker_that_ends_just_before_its_draft_is_renamed_leaves_nothing(tmp_path, drafts):
+    script = f"""
+import os, pathlib; from sealseg.io.outputs import exit_at_once, write_output
+{drafts if hasattr(os, "O_TMPFILE") else ""}
+pathlib.Path.replace = lambda *_: exit_at_once()
+write_output("out", b"whole")
+"""
+    ended = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (1, b"")
+    assert contents(tmp_path) == {}
+
+
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
