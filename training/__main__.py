@@ -1,5 +1,6 @@
 """Make the built-in model: python -m training."""
 
+import math
 import os
 from pathlib import Path
 
@@ -25,12 +26,19 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     "names",
     multiple=True,
     type=click.Choice(list(recipe.TASKS)),
-    help="Only this network, and stop.",
+    help="Train only this network, and stop. It may be repeated.",
 )
 @click.option("--length", default=1.0, show_default=True, help="Times the usual number of steps.")
+@click.option("--minutes", default=math.inf, help="End the training by then, with fewer steps if need be.")
 @click.option("--size", default=1.0, show_default=True, help="Times the usual number of drawn pages.")
 def main(
-    scans: tuple[Path, ...], work: Path, target: Path, names: tuple[str, ...], length: float, size: float
+    scans: tuple[Path, ...],
+    work: Path,
+    target: Path,
+    names: tuple[str, ...],
+    length: float,
+    minutes: float,
+    size: float,
 ) -> None:
     """Train the networks, fit the SVMs, and replace the built-in model if the result is better.
 
@@ -40,7 +48,7 @@ def main(
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     recipe.prepare_process()
     corpus = Corpus(work.absolute() / "corpus", scans, size)
-    recipe.train(corpus, names or recipe.TASKS, length, work)
+    recipe.train(corpus, names or recipe.TASKS, length, minutes, work)
     if not names:
         recipe.assemble(corpus, work, BUILTIN, work / "model")
         installed = recipe.install_if_better(corpus, work / "model", target)

@@ -1,151 +1,135 @@
 """The training loop. It validates as it goes, keeps the best weights, and resumes from its checkpoint."""
 
+import copy
 import json
 import logging
-from collections.abc import Sequence
+import math
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
-import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel
+from torch import Tensor
 
+from sealseg import threads
 from sealseg.detect.network import Network as Runtime
 from training.data.corpus import Corpus
 from training.export import to_onnx
 from training.generator.rng import Rng
 from training.networks.layers import Network
-from training.tasks.task import Example, Task
+from training.optimizer import Optimizer
+from training.supply import Supply
+from training.tasks.task import Task
 
-WARM_UP, SAVE_EVERY, VALIDATE_EVERY = 150, 250, 1000  # steps
-COOLING = 0.7  # the share of the steps over which the rate falls to nothing
+WARM_UP, SAVE_EVERY = 150, 500  # steps
+VALIDATIONS = 12  # in a run
+COOLING = 0.7  # the share of the run over which the rate falls to nothing
 AVERAGING = 0.003  # the weight of each step in the moving average of the weights, which is what is exported
-PRETRAINED_RATE = 0.3  # of the rate, for layers that start from published weights
-WEIGHT_DECAY = 0.02
-REPLAY_POOL, REPLAY_EVERY = 120, 3  # examples of each size that wait to be shown again, and steps
+# A GPU takes larger batches, and is so much faster than drawing that it sees each example more often.
+CPU_REUSE, GPU_REUSE, GPU_BATCHES = 1.5, 6, 4
 log = logging.getLogger(__name__)
 
 
-def train(task: Task, corpus: Corpus, steps: int, work: Path) -> None:
-    """Train a network for so many steps. In `work`, NAME.onnx is the best yet, and NAME.json the record."""
-    fitted, held_out = corpus.split(held_out=False), corpus.split(held_out=True)
-    checkpoint, record = work / f"{task.name}.pt", work / f"{task.name}.json"
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network = task.network()
-    if not checkpoint.exists():
-        network.load_pretrained()
-    network.to(device, memory_format=torch.channels_last)
-    optimizer, replay, recent = Optimizer(network), Replay(), []
-    average = AveragedModel(network, multi_avg_fn=_moving_average, use_buffers=True)
-    parts, done, history = [network, average, *optimizer.parts], 0, []
-    if checkpoint.exists():
-        done, history, *states = torch.load(checkpoint, device)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-    for step in range(done + 1, steps + 1):
-        rng = Rng(f"{task.name} {step}")
-        if task.mine and step > 1 and (step == done + 1 or step % VALIDATE_EVERY == 1):
-            task.mine(rng, Runtime(to_onnx(average.module)), fitted)
-        replayed = [] if step % REPLAY_EVERY else replay.take(rng)
-        examples = replayed or task.batch(rng, fitted)
-        with _autocast(device):
-            loss, hardness = task.losses(network, *_tensors(examples, device))
-        loss.sum().backward()
-        optimizer.step(task.rate * min(step / WARM_UP, 1, (1 - step / steps) / COOLING + 0.01))
-        average.update_parameters(network)
-        replay.keep(examples, (hardness.detach() / (4 if replayed else 1)).tolist())
-        recent += [] if replayed else [loss.tolist()]
-        if step % VALIDATE_EVERY == 0 or step == steps:
-            onnx = to_onnx(average.module)
-            figures = task.validate(Runtime(onnx), held_out)
-            if all(figures["score"] > earlier["score"] for earlier in history):
-                checkpoint.with_suffix(".onnx").write_bytes(onnx)
-            history.append({"step": step, **figures})
-            record.write_text(json.dumps(history, indent=1))
-            log.info("%s, validation: %s", task.name, history[-1])
-        if step % SAVE_EVERY == 0 or step == steps:
-            log.info("%s, step %d of %d: %s", task.name, step, steps, np.mean(recent, axis=0).round(3))
-            recent.clear()
-            torch.save(
-                [step, history, *(part.state_dict() for part in parts)], checkpoint.with_suffix(".part")
-            )
-            checkpoint.with_suffix(".part").replace(checkpoint)
+def train(task: Task, corpus: Corpus, steps: int, work: Path, deadline: float = math.inf) -> None:
+    """Train a network for so many steps, or until a `time.time()`. The rate falls toward the nearer end.
 
-
-class Optimizer:
-    """PyTorch's Muon for the normalized convolutions, and its AdamW for all else."""
-
-    def __init__(self, network: Network) -> None:
-        self._network = network
-        named = [(name, weight) for name, weight in network.named_parameters() if weight.requires_grad]
-        convolutions = (each for each in network.modules() if isinstance(each, nn.Conv2d))
-        self._kernels = [each.weight for each in convolutions if each.bias is None and each.groups == 1]
-        self._kernels = [kernel for kernel in self._kernels if kernel.requires_grad]
-        # Muon takes only matrices, so it is given views of the kernels.
-        self._views = [_matrix(kernel.detach()) for kernel in self._kernels]
-        views = dict(zip(self._kernels, self._views, strict=True))
-        muon, adam = [], []
-        for name, weight in named:
-            share = PRETRAINED_RATE if name.startswith("backbone") else 1
-            if weight in views:  # normalization makes a kernel's scale free, and at 1 the rate is relative
-                views[weight] /= views[weight].norm(dim=1, keepdim=True).median()
-                muon.append({"params": [views[weight]], "share": share})
-            else:
-                adam.append({"params": [weight], "share": share / 4})
-        self.parts = [
-            torch.optim.Muon(muon, weight_decay=WEIGHT_DECAY, momentum=0.92),
-            torch.optim.AdamW(adam, betas=(0.9, 0.98), weight_decay=0, fused=True),
-        ]
-
-    def step(self, rate: float) -> None:
-        nn.utils.clip_grad_norm_(self._network.parameters(), 5, error_if_nonfinite=True, foreach=True)
-        for view, kernel in zip(self._views, self._kernels, strict=True):
-            view.grad = _matrix(kernel.grad)
-        for part in self.parts:
-            for group in part.param_groups:
-                group["lr"] = rate * group["share"]
-            part.step()
-        self._network.zero_grad()
-
-
-class Replay:
-    """Hard-example replay: recent examples wait in a pool, and the hard ones are shown again.
-
-    That saves drawing new ones, and most new ones are too easy to teach anything.
+    In `work`, NAME.onnx is the best network yet, NAME.json the record, and NAME.pt the checkpoint.
     """
+    fitted, checkpoint, gpu = (
+        corpus.split(held_out=False),
+        work / f"{task.name}.pt",
+        torch.cuda.is_available(),
+    )
+    done, drawn, *states = torch.load(checkpoint, "cpu") if checkpoint.exists() else (0, 0)
+    validator = ProcessPoolExecutor(1, get_context("fork"))
+    validation = validator.submit(os.nice, 3)  # forks now, while this process has no threads of the GPU's
+    workers = max(round(task.drawing_share * os.cpu_count()), 1) if gpu else 0
+    supply = Supply(task, fitted, _mistakes(task, work), done, workers, GPU_REUSE if gpu else CPU_REUSE)
 
-    def __init__(self) -> None:
-        self._pools: dict[tuple[int, ...], list[tuple[Example, float]]] = {}
+    device, batch = torch.device("cuda" if gpu else "cpu"), task.batch_size * (GPU_BATCHES if gpu else 1)
+    torch.backends.cudnn.benchmark = True
+    network = task.network()
+    if not states:
+        network.load_pretrained()
+    if gpu:  # some layers are frozen only to spare a CPU
+        network.requires_grad_()
+    optimizer = Optimizer(network.to(device, memory_format=torch.channels_last))
+    average = copy.deepcopy(network)
+    parts = [network, average, *optimizer.parts]
+    for part, state in zip(parts, states, strict=False):
+        part.load_state_dict(state)
 
-    def keep(self, examples: Sequence[Example], hardness: Sequence[float]) -> None:
-        self._count, self._last = len(examples), self._pools.setdefault(examples[0][0].shape, [])
-        self._last[:] = [*self._last, *zip(examples, hardness, strict=True)][-REPLAY_POOL:]
+    means, values = _values(average), _values(network)
+    started, progress, step, recent = time.time(), done / steps, done, []
+    while progress < 1:
+        pool, step, before = supply.pool(batch, device), step + 1, progress
+        progress = min(max(step / steps, (time.time() - started) / (deadline - started)), 1)
+        with _autocast(device):
+            loss, hardness = task.losses(network, *pool.take(batch))
+        loss.sum().backward()
+        optimizer.step(task.rate * min(step / WARM_UP, 1, (1 - progress) / COOLING + 0.01))
+        torch._foreach_lerp_(means, values, max(AVERAGING, 10 / (step + 9)))
+        pool.rate(hardness.detach())
+        recent.append(loss.detach())
+        if step % SAVE_EVERY == 0 or progress == 1:
+            losses, recent = torch.stack(recent).mean(0).cpu().numpy(), []
+            log.info(
+                "%s, %.0f%%, step %d, %d drawn: %s",
+                task.name,
+                100 * progress,
+                step,
+                drawn + supply.drawn,
+                losses.round(3),
+            )
+            if not math.isfinite(losses.sum()):
+                raise FloatingPointError(f"The {task.name}'s loss is not finite.")
+            state = [step, drawn + supply.drawn, *(part.state_dict() for part in parts)]
+            torch.save(state, checkpoint.with_suffix(".part"))
+            checkpoint.with_suffix(".part").replace(checkpoint)
+        if progress == 1 or (int(progress * VALIDATIONS) > int(before * VALIDATIONS) and validation.done()):
+            validation.result()
+            weights = {name: each.cpu().numpy().copy() for name, each in average.state_dict().items()}
+            place = {"step": step, "examples shown": step * batch, "examples drawn": drawn + supply.drawn}
+            validation = validator.submit(_validate, task, corpus, weights, place, work, progress < 0.8)
+    supply.close()
+    validation.result()
+    validator.shutdown()
 
-    def take(self, rng: Rng) -> list[Example]:
-        """Return a batch of the last one's size, drawn by hardness, or none while few are waiting."""
-        if not self._pools or len(self._last) < REPLAY_POOL:
-            return []
-        ranks = sorted(range(REPLAY_POOL), key=lambda n: rng.expovariate(self._last[n][1] + 1e-6))
-        return [self._last.pop(n)[0] for n in sorted(ranks[: self._count], reverse=True)]
+
+def _validate(
+    task: Task, corpus: Corpus, weights: dict, place: dict[str, int], work: Path, mines: bool
+) -> None:
+    """Add a network's figures to the record, keep it if it is the best, and perhaps look for its mistakes."""
+    torch.set_num_threads(1)
+    threads.count = 1
+    network, record = task.network(), work / f"{task.name}.json"
+    network.load_state_dict({name: torch.from_numpy(each) for name, each in weights.items()})
+    runtime = Runtime(to_onnx(network))
+    figures = task.validate(runtime, corpus.split(held_out=True))
+    history = json.loads(record.read_text()) if record.exists() else []
+    if all(figures["score"] > earlier["score"] for earlier in history):
+        record.with_suffix(".onnx").write_bytes(runtime.onnx)
+    record.write_text(json.dumps([*history, place | figures], indent=1))
+    log.info("%s, validation: %s", task.name, place | figures)
+    if task.mine and mines:
+        file = _mistakes(task, work)
+        found = json.loads(file.read_text()) if file.exists() else []
+        found += task.mine(Rng(place["step"]), runtime, corpus.split(held_out=False))
+        file.with_suffix(".part").write_text(json.dumps(found))
+        file.with_suffix(".part").replace(file)
 
 
-def _matrix(kernel: Tensor) -> Tensor:
-    """Return a kernel that is stored with its channels last as a matrix, with a row for each output."""
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+def _mistakes(task: Task, work: Path) -> Path:
+    return work / f"{task.name}.mistakes.json"
 
 
-def _moving_average(means: list[Tensor], values: list[Tensor], count: Tensor) -> None:
-    for mean, value in zip(means, values, strict=True):
-        if mean.is_floating_point():
-            mean.lerp_(value, max(AVERAGING, 10 / (int(count) + 10)))
+def _values(network: Network) -> list[Tensor]:
+    return [each.detach() for each in (*network.parameters(), *network.buffers()) if each.is_floating_point()]
 
 
 def _autocast(device: torch.device) -> torch.autocast:
     """Return a context in which products have 16 bits, if this processor is the faster for that."""
     faster = device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.autocast(device.type, torch.bfloat16, faster)
-
-
-def _tensors(examples: Sequence[Example], device: torch.device) -> list[Tensor]:
-    stacks = (torch.from_numpy(np.stack(arrays, dtype=np.float32)) for arrays in zip(*examples, strict=True))
-    return [stack.to(device).contiguous(memory_format=torch.channels_last) for stack in stacks]

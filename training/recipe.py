@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+import time
 from collections import Counter
 from collections.abc import Collection
 from concurrent.futures import ProcessPoolExecutor
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import cv2
 import torch
+from threadpoolctl import threadpool_limits
 
 from sealseg.color.cascade import Settings
 from sealseg.color.samples import Samples
@@ -43,20 +45,20 @@ def prepare_process() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("training").setLevel(logging.INFO)
     # A core for each network is faster than sharing them, and denormal numbers would halve the speed.
-    torch.set_num_threads(max(torch.get_num_threads() // 2, 1))
+    torch.set_num_threads(1 if torch.cuda.is_available() else max(torch.get_num_threads() // 2, 1))
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(0)
+    threadpool_limits(1, "blas")
 
 
-def train(corpus: Corpus, names: Collection[str], length: float, work: Path) -> None:
-    """Train some of the networks, two at a time, for `length` times their usual steps."""
+def train(corpus: Corpus, names: Collection[str], length: float, minutes: float, work: Path) -> None:
+    """Train some of the networks side by side, for `length` times their usual steps or for some minutes."""
+    deadline = time.time() + 60 * minutes
     corpus.fill()
-    with ProcessPoolExecutor(2, get_context("spawn"), prepare_process) as pool:
-        tasks = [task for name, task in TASKS.items() if name in names]
-        for job in [
-            pool.submit(loop.train, task, corpus, max(round(length * task.steps), 1), work) for task in tasks
-        ]:
+    with ProcessPoolExecutor(len(names), get_context("spawn"), prepare_process) as pool:
+        steps = {TASKS[name]: max(round(length * TASKS[name].steps), 1) for name in names}
+        for job in [pool.submit(loop.train, task, corpus, steps[task], work, deadline) for task in steps]:
             job.result()
 
 

@@ -3,8 +3,10 @@
 import pickle
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +33,9 @@ WRITING = {
 }  # fmt: skip
 CUTTING_SIDE = 352  # pixels
 MAX_SCAN_SIDE = 1700  # pixels: a larger real page is kept at this size
-REAL_INK = {"seal": 0.22, "signature": 0.35}  # the share of real ones among the dies and the signatures
+REAL_INK = {"seal": 0.18, "signature": 0.33}  # the share of real ones among the dies and the signatures
+
+Mistake = tuple[bool, int, Box]  # whether its page is a real one, that page's number in its split, and where
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class Split:
     real: Sequence[Sheet]
     cuttings: Sequence[Sheet]  # small pieces of drawn print, at the resolutions of real scans
     stock: Stock
-    mistakes: list[tuple[Sheet, Box]] = field(default_factory=list)  # that training has found so far
+    mistakes: list[Mistake] = field(default_factory=list)  # that training has found so far
 
     def any_real(self, rng: Rng) -> Sheet:
         """Draw a real page. Small sources count for more than their size, and one-bit folders for less."""
@@ -126,7 +130,7 @@ class Corpus:
 
     def _stock(self, real: Sequence[inks.Ink], held_out: bool) -> Stock:
         def own(name: str, count: int, draw: Callable[[Rng], Any]) -> list[Any]:
-            things = self._drawn(name, count, lambda rng, _: draw(rng))
+            things = self._drawn(name, count, partial(_without_file, draw))
             return [each for number, each in enumerate(things) if (number % HELD_OUT == 0) == held_out]
 
         dies = own("dies", DIES, any_die)
@@ -143,9 +147,7 @@ class Corpus:
 
     def _read(self, folder: Path) -> list[tuple[Sheet, list[inks.Ink]]]:
         listed = scans.scans_in(folder)
-        return self._kept(
-            folder.name, len(listed), lambda rng, file: _digest(rng, listed[int(file.stem)], file)
-        )
+        return self._kept(folder.name, len(listed), partial(_digest, listed))
 
     def _drawn(self, name: str, count: int, make: Callable[[Rng, Path], Any]) -> list[Any]:
         return self._kept(name, max(round(count * self.size), 2 * HELD_OUT), make)
@@ -157,8 +159,11 @@ class Corpus:
         things = _loaded(index)
         if len(things) < count:
             folder.mkdir(parents=True, exist_ok=True)
-            things += [make(Rng(f"{name} {n}"), folder / f"{n}.npy") for n in range(len(things), count)]
-            index.write_bytes(pickle.dumps(things))
+            files = [folder / f"{number}.npy" for number in range(len(things), count)]
+            with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
+                things += pool.map(partial(_made, make), files, chunksize=8)
+            with index.open("wb") as file:
+                pickle.dump(things, file)
         return things[:count]
 
 
@@ -169,6 +174,14 @@ def _loaded(index: Path) -> list[Any]:
         return []
     with index.open("rb") as file:
         return pickle.load(file)
+
+
+def _made(make: Callable[[Rng, Path], Any], file: Path) -> Any:
+    return make(Rng(f"{file.parent.name} {file.stem}"), file)
+
+
+def _without_file(draw: Callable[[Rng], Any], rng: Rng, _: Path) -> Any:
+    return draw(rng)
 
 
 def _repeated(things: list[Any], others: int, share: float) -> list[Any]:
@@ -194,8 +207,9 @@ def _saved(form: Form, file: Path) -> Sheet:
     return Sheet(file, form.mm, int(file.stem) % HELD_OUT == 0, form.blanks)
 
 
-def _digest(rng: Rng, scan: Scan, file: Path) -> tuple[Sheet, list[inks.Ink]]:
+def _digest(listed: Sequence[Scan], rng: Rng, file: Path) -> tuple[Sheet, list[inks.Ink]]:
     """Return a real page as a sheet, and the ink that can be lifted off it."""
+    scan = listed[int(file.stem)]
     whole = scans.read_rgb(scan.image)
     zoom = min(MAX_SCAN_SIDE / max(whole.shape), 1)
     rgb = resize(whole, zoom)

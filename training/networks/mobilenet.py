@@ -25,7 +25,7 @@ class Depthwise(nn.Conv2d):
         self.weight.requires_grad_(side == 3)
 
     def forward(self, maps: Tensor) -> Tensor:
-        if self.stride == (1, 1) or not self.training:
+        if self.stride == (1, 1) or not self.training or maps.is_cuda:
             return super().forward(maps)
         with torch.autocast(maps.device.type, enabled=False):
             return super().forward(maps.float()).to(maps.dtype)

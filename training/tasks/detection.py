@@ -23,8 +23,8 @@ from training.tasks.mining import mine
 from training.tasks.task import Example, Figures, Task
 from training.validation import altered_pages, real_pages
 
-BATCH, TILES = 16, ((352, 352), (352, 352), (480, 256), (576, 288))
-REAL = 0.5  # the share of tiles from real pages, if there are any
+BATCH, TILES = 16, ((352, 352), (352, 352), (352, 352), (480, 256), (576, 288), (480, 480))
+REAL = 0.45  # the share of tiles from real pages, if there are any
 MISTAKES = 0.16  # of those that show a place where the network was wrong, once there are enough
 MIN_MISTAKES = 50
 TURNED = 0.02  # of those that are not upright, as when the orientation was misjudged
@@ -35,6 +35,7 @@ NARROW = 40  # pixels
 USUAL_BUMP = 14  # cells
 UNSURE = 0.25  # where a real page does not label a kind, a center stronger than this may be a true one
 UNLABELED_WEIGHT = 0.1  # and a weaker one counts this little, or real handwriting would be unlearned
+CENTER_SCALES = (14, 10, 30)  # by which the center loss of each kind is divided
 DRAWN_VALIDATION_PAGES = 60
 
 
@@ -46,7 +47,8 @@ def batch(rng: Rng, split: Split) -> list[Example]:
 def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example:
     sheet, mistake = split.any_real(rng) if split.real and rng.chance(REAL) else rng.choice(split.drawn), None
     if len(split.mistakes) >= MIN_MISTAKES and rng.chance(MISTAKES):
-        sheet, mistake = rng.choice(split.mistakes)
+        is_real, number, edges = rng.choice(split.mistakes)
+        sheet, mistake = (split.real if is_real else split.drawn)[number], Box(*edges)
     quarters = rng.randint(1, 3) if rng.chance(TURNED) else 0
     view = size[::-1] if quarters % 2 else size
     if rng.chance(THUMBNAILS):
@@ -56,8 +58,8 @@ def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example:
         frame, window = page.box, page.box & Box(0, 0, *view)
         ignored, page.given = [mark.box for mark in page.given], []
     else:
-        enlarged = rng.chance(ENLARGED * (3 if size == max(TILES) else 1))  # only there do wide stamps fit
-        page = MarkedPage(rng, sheet, split.stock, rng.scale(1.15, 2) if enlarged else 1).add_marks()
+        enlarged = rng.chance(ENLARGED * (2.5 if max(size) > 400 else 0.7))  # only there do large stamps fit
+        page = MarkedPage(rng, sheet, split.stock, rng.scale(1.15, 2.3) if enlarged else 1).add_marks()
         frame, window = _view(rng, page, view, enlarged, mistake)
         ignored = [page.moved(box) for box in sheet.ignored]
     rgb, marks, mask = page.scanned(window)
@@ -176,7 +178,9 @@ def losses(network: Detector, planes: Tensor, where: Tensor, *truth: Tensor) -> 
         functional.binary_cross_entropy_with_logits(logits, centers, reduction="none")
         * (strength - centers) ** 2
     )
-    center_losses = (focal * counted).sum((2, 3)) / logits.new_tensor([14, 10, 30])
+    center_losses = torch.stack(
+        [(focal * counted)[:, kind].sum((1, 2)) / scale for kind, scale in enumerate(CENTER_SCALES)], 1
+    )
 
     said, boxes = (each.unflatten(1, (-1, 4)) for each in (said, boxes))
     size = boxes[:, :, 2:]
@@ -187,7 +191,7 @@ def losses(network: Detector, planes: Tensor, where: Tensor, *truth: Tensor) -> 
     inks_known = torch.stack([labeled[:, 0], labeled[:, 1:].amin(1)], 1)  # a pen's ink is of two kinds
     ink_loss = 25 * (wrong_ink * inks_known).mean()
     rest = torch.stack([ink_loss, box_loss, 0.3 * (wrong_shape * weights[:, 0]).sum() / marks])
-    return torch.cat([center_losses.sum(0), rest]), center_losses.sum(1)
+    return torch.cat([BATCH * center_losses.mean(0), rest]), center_losses.sum(1)
 
 
 def validate(network: Runtime, split: Split) -> Figures:
@@ -209,4 +213,15 @@ def validate(network: Runtime, split: Split) -> Figures:
     return {name: round(float(value), 4) for name, value in (figures | {"score": score}).items()}
 
 
-TASK = Task("detector", Detector, batch, losses, validate, steps=40_000, rate=0.004, mine=mine)
+TASK = Task(
+    "detector",
+    Detector,
+    batch,
+    losses,
+    validate,
+    steps=40_000,
+    batch_size=BATCH,
+    drawing_share=0.45,
+    rate=0.004,
+    mine=mine,
+)

@@ -9,19 +9,22 @@ from sealseg.detect.network import Network as Runtime
 from sealseg.detect.proposals import coarse_zoom, decode, run
 from sealseg.imaging.filters import resize
 from sealseg.types import INKS, Box
-from training.data.corpus import Sheet, Split
+from training.data.corpus import Mistake, Sheet, Split
 from training.generator.rng import Rng
 from training.metrics import MIN_IOU
 
-REAL_PAGES, DRAWN_PAGES = 300, 200  # that are searched each time
+REAL_PAGES, DRAWN_PAGES = 350, 300  # that are searched each time
 MIN_FALSE, MAX_MISSED = 0.2, 0.5  # the strength of a center that should be 0, and of one that should be 1
 
 
-def mine(rng: Rng, network: Runtime, split: Split) -> None:
-    """Search some pages, and add the mistakes on them to those of the split."""
-    for sheets, count in ((split.real, REAL_PAGES), (split.drawn, DRAWN_PAGES)):
-        for sheet in rng.sample(sheets, min(count, len(sheets) // 4)):
-            split.mistakes.extend((sheet, box) for box in _mistakes(network, sheet))
+def mine(rng: Rng, network: Runtime, split: Split) -> list[Mistake]:
+    """Search some pages, and return the mistakes on them."""
+    return [
+        (is_real, number, box)
+        for is_real, sheets, count in ((True, split.real, REAL_PAGES), (False, split.drawn, DRAWN_PAGES))
+        for number in rng.sample(range(len(sheets)), min(count, len(sheets) // 4))
+        for box in _mistakes(network, sheets[number])
+    ]
 
 
 def _mistakes(network: Runtime, sheet: Sheet) -> Iterator[Box]:

@@ -65,4 +65,14 @@ def validate(network: Runtime, split: Split) -> Figures:
     return {name: round(value, 4) for name, value in (figures | {"score": score}).items()}
 
 
-TASK = Task("orientation", Orientation, batch, losses, validate, steps=12_000, rate=0.008)
+TASK = Task(
+    "orientation",
+    Orientation,
+    batch,
+    losses,
+    validate,
+    steps=12_000,
+    batch_size=BATCH,
+    drawing_share=0.06,
+    rate=0.008,
+)

@@ -25,14 +25,14 @@ from training.generator.scenes import Plan, Scene
 from training.networks.segmenter import Segmenter
 from training.tasks.task import Example, Figures, Task
 
-BATCH, TILES = 16, ((192, 192), (224, 224), (288, 160))  # PyTorch has a slow path for smaller batches
+BATCH, TILES = 16, ((224, 224), (224, 224), (288, 288), (352, 192))  # PyTorch is slow on smaller batches
 REAL = 0.65  # the share of tiles from real pages, if there are any
 SEALS = 0.6  # of tiles whose mark is a seal
 ALIKE = 0.26  # of those seals that lie on print of their own color
 PASTE = 0.12  # of those that half hide it
 FALSE = 0.04  # of boxes that hold no mark
 HEADINGS = 0.14  # and of tiles whose print is enlarged, as that of a heading or a logo is
-MAX_RESOLUTION = 8.5  # pixels a millimeter: the product looks no closer, and a tile would show too little
+MAX_RESOLUTION = 10.5  # pixels a millimeter: the product looks no closer, and a tile would show too little
 HALO = np.ones((9, 9), np.uint8)  # how far blur and JPEG carry a mark's color
 VALIDATION_TILES = 400
 
@@ -70,7 +70,7 @@ def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example | None:
         other.press(marked, window)
 
     seed = rng.random()
-    marked_scan, twin_scan = (scan(Rng(seed), each, 0.08, gentle=real) for each in (marked, twin))
+    marked_scan, twin_scan = (scan(Rng(seed), each, 0.11, gentle=real) for each in (marked, twin))
     paper = paper_under(marked_scan, rng.randint(2, 6))
     near, seen = cv2.dilate(np.uint8(amount > 0.03), HALO), darkness(marked_scan, paper)
     slack = np.array([box.width, box.height] * 2) * rng.choice(
@@ -118,7 +118,10 @@ def _tile(rng: Rng, sheet: Sheet, size: tuple[int, int]) -> tuple[Rgb, float]:
     """Return a piece of a sheet, mostly one with print and without marks, and its pixels a millimeter."""
     zoom = min(rng.scale(1, 1.6) if rng.chance(0.6 if sheet.real else 0.25) else 1, MAX_RESOLUTION / sheet.mm)
     page, mm = Box.whole(sheet.pixels), max(sheet.mm * zoom, 3.5)
-    zoom *= rng.scale(1.3, 3) if rng.chance(HEADINGS) else 1
+    if rng.chance(HEADINGS):
+        zoom *= rng.scale(1.3, 3)
+    elif rng.chance(0.07):  # a large mark, which the product shrinks with the print under it
+        zoom = min(zoom, rng.uniform(1.8, 4) / sheet.mm)
     piece = Box(0, 0, *size).scaled(1 / zoom) & page
     places = [
         piece.moved(rng.randint(0, page.x1 - piece.x1), rng.randint(0, page.y1 - piece.y1)) for _ in range(4)
@@ -146,9 +149,11 @@ def _printed(rng: Rng, tile: Rgb, color: Color | None) -> Floats:
             1,
         )
         light = reflectance.min(axis=2, keepdims=True)
-        reflectance = 1 - ((1 - light / max(np.percentile(light[::4, ::4], 80), 0.3)) * 1.15).clip(0, 1) * (
-            1 - ink
-        )
+        cover = ((1 - light / max(np.percentile(light[::4, ::4], 80), 0.3)) * 1.15).clip(0, 1)
+        top = rng.randint(0, len(tile) - 40)
+        # An amount or a heading may be all that is in color.
+        rows = slice(top, top + rng.randint(30, 110)) if rng.chance(0.3) else slice(None)
+        reflectance[rows] = 1 - cover[rows] * (1 - ink)
     if rng.chance(0.12):  # faint print
         reflectance = 1 - (1 - reflectance) * np.float32(rng.uniform(0.35, 0.7))
     if rng.chance(0.07):  # a band of color, or a shaded field
@@ -234,4 +239,14 @@ def validate(network: Runtime, split: Split) -> Figures:
     return {name: round(float(value), 4) for name, value in (figures | {"score": score}).items()}
 
 
-TASK = Task("segmenter", Segmenter, batch, losses, validate, steps=30_000, rate=0.008)
+TASK = Task(
+    "segmenter",
+    Segmenter,
+    batch,
+    losses,
+    validate,
+    steps=40_000,
+    batch_size=BATCH,
+    drawing_share=0.45,
+    rate=0.008,
+)

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from sealseg.detect.network import Network as Runtime
-from training.data.corpus import Split
+from training.data.corpus import Mistake, Split
 from training.generator.rng import Rng
 from training.networks.layers import Network
 
@@ -24,5 +24,9 @@ class Task:
     losses: Callable[..., tuple[Tensor, Tensor]]
     validate: Callable[[Runtime, Split], Figures]  # of the exported network, on held-out pages
     steps: int
+    batch_size: int  # of what `batch` returns
+    drawing_share: float  # of the cores, to draw examples for a GPU
     rate: float  # the share by which a step changes a layer's weights, at most
-    mine: Callable[[Rng, Runtime, Split], None] | None = None  # finds hard examples for the later batches
+    mine: Callable[[Rng, Runtime, Split], list[Mistake]] | None = (
+        None  # finds hard examples for the later batches
+    )
