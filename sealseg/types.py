@@ -156,6 +156,22 @@ class StampAnnotation:
     under: Rgb  # that box without it
 
 
+class Taught(NamedTuple):
+    """What a user's strokes decided of the pixels in a box around a mark."""
+
+    box: Box
+    own: Bits  # those that have its ink and nothing else
+    others: Bits  # those that have none of it
+
+
+class MarkBox(NamedTuple):
+    """A box from the labeler. It has the very edges of a mark, or of what is no mark of that kind's ink."""
+
+    kind: Kind
+    box: Box
+    present: bool = True
+
+
 @dataclass(frozen=True)
 class Mark:
     """One seal, one signature, or one piece of other handwriting."""
@@ -170,6 +186,7 @@ class Mark:
     text: tuple[TextLine, ...] | None = None  # seals that were read: the title first
     match: Match | None = None  # seals that were matched
     annotation: "StampAnnotation | None" = field(default=None, repr=False, compare=False)  # if it is one
+    taught: Taught | None = field(default=None, repr=False, compare=False)
 
     @property
     def is_doubtful(self) -> bool:
@@ -191,6 +208,8 @@ class Labels:
     handwriting: Bits | None = field(default=None, repr=False)
     areas: Sequence[tuple[Kind | None, Box]] = ()  # around whole marks; None is background
     complete: bool = False  # whether every mark is meant to have an area
+    # None if the labels have no list of boxes. Their pixels then also say which marks there are.
+    boxes: Sequence[MarkBox] | None = None
 
 
 @dataclass(frozen=True)

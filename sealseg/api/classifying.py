@@ -67,7 +67,8 @@ def classify(
         if area:
             mask *= within(area, mask.shape)
         return Findings(mask, ColorMarks(rgb, mask), region=area, rgb=rgb)
-    marks = with_annotations(rgb, marks, getattr(page, "stamps", ()))
+    marks = with_annotations(rgb, marks, cache.stamps)
     if area:
         marks = list(cut(marks, area))
-    return Findings(mask_of(marks, rgb.shape[:2]), marks, turned, area, rgb=rgb)
+    mask = mask_of(marks, rgb.shape[:2])
+    return Findings(mask, [mark for mark in marks if mark.score], turned, area, rgb=rgb)

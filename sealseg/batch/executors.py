@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib import import_module
-from multiprocessing import parent_process
+from multiprocessing import get_context, parent_process
 from typing import Any
 
 from sealseg.batch.tasks import BatchError, Job
@@ -19,6 +19,7 @@ from sealseg.batch.workers import Workers, forget, install
 from sealseg.io.outputs import exit_at_once
 
 CONNECT_SECONDS = 10
+START_METHOD = "fork" if sys.platform == "linux" else None  # forked workers need not import everything again
 WINDOWS_WORKERS = 61  # the most processes that Python can wait for there
 
 
@@ -27,7 +28,9 @@ def local_workers(count: int, job: Job, seconds: float) -> Iterator[Workers]:
     count = min(count, WINDOWS_WORKERS) if sys.platform == "win32" else count
 
     def start() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(count, initializer=_begin, initargs=("local", job))
+        return ProcessPoolExecutor(
+            count, get_context(START_METHOD), initializer=_begin, initargs=("local", job)
+        )
 
     workers = Workers(start, lambda: count, BrokenExecutor, "local", seconds)
     try:

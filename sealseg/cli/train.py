@@ -17,6 +17,7 @@ from sealseg.cli.training_options import (
     settings_of,
     settings_options,
 )
+from sealseg.color.cascade import lack_of
 from sealseg.io.formats import PageChoice
 from sealseg.io.guard import protect
 from sealseg.io.models import HOLDS_PICTURES, save_model
@@ -60,6 +61,8 @@ def train(
             f"{svm.errors} training errors in {svm.samples} samples",
             err=output == STDIO,
         )
+    if examples.keeps_colors:
+        log.info("The built-in color SVMs are kept, as %s", lack_of(examples.samples))
     for ink in model.unlearned():
         log.warning(
             "No sample comes out as %s by its color. Check the labels, or raise -C.", ink.name.lower()

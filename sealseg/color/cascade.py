@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,16 @@ class Settings:
     strategy: str = "cascade"
     loss: str = "hinge"
     tune: bool = False
+
+    @classmethod
+    def of(cls, features: Features, classifier: Multiclass, kernel: str | None = None) -> "Settings":
+        """Return the settings that a classifier was fitted with, as far as they suit another `kernel`."""
+        svc = classifier.svc
+        settings = cls(rgb=features.rgb, C=svc.C, strategy=classifier.strategy, loss=svc.loss)
+        if kernel not in (None, svc.kernel):
+            return settings
+        gamma = None if isinstance(svc.gamma, str) or svc.kernel == "linear" else svc.gamma
+        return replace(settings, kernel=svc.kernel, form=svc.form, gamma=gamma, degree=svc.degree)
 
     def estimator(self, X: Matrix) -> Multiclass:
         """Return an unfitted classifier for these features, whose labels are Ink values."""
@@ -57,19 +67,20 @@ class Summary(NamedTuple):
         return f"{self.machine.margin:.4g}" if self.machine.margin < 1e4 else "inf"
 
 
-def check_classes(samples: Samples) -> None:
+def lack_of(samples: Samples) -> str:
+    """Return why these samples cannot train the SVMs, if they cannot."""
     present = [ink for ink in CLASSES if (samples.classes == ink).any()]
     if not present:
-        raise TrainingError("no pixel is labeled. Label some background, and some seal or signature.")
+        return "no pixel is labeled. Label some background, and some seal or signature."
     if len(present) == 1:
         wanted = "seal or signature" if present == [Ink.BACKGROUND] else "background (paper and print)"
-        raise TrainingError(f"only one class is labeled, {present[0].name.lower()}. Label some {wanted} too.")
-    if Ink.BACKGROUND not in present:
-        raise TrainingError("no background is labeled. Label some paper and print too.")
+        return f"only one class is labeled, {present[0].name.lower()}. Label some {wanted} too."
+    return "" if Ink.BACKGROUND in present else "no background is labeled. Label some paper and print too."
 
 
 def fit_classifier(samples: Samples, features: Features, settings: Settings) -> Multiclass:
-    check_classes(samples)
+    if lack := lack_of(samples):
+        raise TrainingError(lack)
     X = features.of(samples)
     classifier = settings.estimator(X)
     if settings.tune:

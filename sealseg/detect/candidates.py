@@ -18,6 +18,7 @@ class Candidate(NamedTuple):
     scores: Scores
     shape: Shape | None = None
     color: Color | None = None  # of its ink, if a user's label vouches for it
+    exact: bool = False  # whether a user drew this very box
 
     @property
     def kind(self) -> Kind:
@@ -44,11 +45,11 @@ def accepted(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Return the likely candidates, with the parts of one mark made one."""
     kept: list[Candidate] = []
     likely = (each for each in candidates if each.presence >= MIN_SCORE)
-    for each in sorted(likely, key=lambda each: (each.kind == "handwriting", -each.score)):
-        whole = next((other for other in kept if _belongs(each, other)), None)
+    for each in sorted(likely, key=lambda each: (not each.exact, each.kind == "handwriting", -each.score)):
+        whole = None if each.exact else next((other for other in kept if _belongs(each, other)), None)
         if whole is None:
             kept.append(each)
-        elif whole.kind == each.kind != "seal":
+        elif whole.kind == each.kind != "seal" and not whole.exact:
             kept[kept.index(whole)] = whole._replace(box=whole.box | each.box)
     return kept
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from sealseg.detect import instances
+from sealseg.detect.brush.canvas import Canvas
+from sealseg.detect.brush.joining import joined
+from sealseg.detect.brush.lesson import Lesson, no_points, teach
 from sealseg.detect.candidates import Candidate, accepted
 from sealseg.detect.classifier import MarkClassifier
 from sealseg.detect.exemplars import Exemplar
@@ -17,7 +21,8 @@ from sealseg.detect.proposals import Proposal, propose
 from sealseg.detect.second_opinion import SegmenterPair
 from sealseg.detect.segmenter import Segmenter
 from sealseg.detect.templates import darkest, ink_like, matched
-from sealseg.imaging.filters import resize, rotate
+from sealseg.imaging.filters import placed, resize, rotate
+from sealseg.imaging.paper import Paper
 from sealseg.types import KINDS, Box, Kind, Mark, Turn
 
 
@@ -29,10 +34,19 @@ class Detector:
     classifier: MarkClassifier
     fingerprint: str  # of the built-in files; results and refitted SVMs hold only for the same one
     exemplars: tuple[Exemplar, ...] = ()
+    lessons: tuple[Lesson, ...] = ()
 
     def detect(self, page: PageCache) -> tuple[Turn, list[Mark]]:
-        """Return how a page is turned, and its marks as they lie on it, the topmost first."""
-        cache = page.square
+        """Return how a page is turned, and its marks as they lie on it, the topmost first.
+
+        A few brushed pixels that belong to no mark come as one with a score of 0.
+        """
+        turned, canvas = self.canvas(cache := page.square)
+        points = teach(canvas, self.lessons, cache.checksum, turned) if self.lessons else no_points()
+        return turned, instances.as_stored(joined(canvas, points), canvas.rgb, turned, page.stretch)
+
+    def canvas(self, cache: PageCache) -> tuple[Turn, Canvas]:
+        """Return how a page with square pixels is turned, and its upright marks before any lesson."""
         turned, _ = self.propose(cache)
         candidates = accepted(self.candidates(cache))
         upright = rotate(cache.rgb, -turned)
@@ -40,7 +54,10 @@ class Detector:
             upright, filter(None, (self._mark(cache, each, candidates) for each in candidates))
         )
         marks = [mark for mark in marks if not instances.is_lettering(mark, marks)]
-        return turned, instances.as_stored(marks, upright, turned, page.stretch)
+        verdicts = [
+            (KINDS[each.kind], self.segment(cache, each.kind, each.box, candidates)) for each in candidates
+        ]
+        return turned, Canvas(upright, partial(cache.once, _upright_paper, turned), marks, verdicts)
 
     def refit(self, exemplars: Sequence[Exemplar]) -> "Detector":
         """Return this built-in detector with its SVMs fitted again, with these labeled marks too."""
@@ -80,11 +97,20 @@ class Detector:
             alike = ink_like(upright[box.slices], candidate.color or darkest(upright[box.slices]))
             if 2 * np.count_nonzero(ink) < np.count_nonzero(alike):
                 area, ink = box, alike
+        if candidate.exact:
+            area, ink = (
+                (edges := candidate.box.scaled(1 / cache.zoom) & Box.whole(upright)),
+                placed(ink, area, edges),
+            )
         return instances.mark_of(upright, candidate.kind, area, ink, candidate.score, candidate.shape)
 
 
 def _are_near(one: Box, other: Box) -> bool:
     return bool((one & other.grown(GROWTH)).area)
+
+
+def _upright_paper(cache: PageCache, turned: Turn) -> Paper:
+    return Paper.of(rotate(cache.rgb, -turned)) if turned else cache.paper
 
 
 def _propose(cache: PageCache, orientation_network: Network, network: Network) -> tuple[Turn, list[Proposal]]:

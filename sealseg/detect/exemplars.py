@@ -16,6 +16,7 @@ from sealseg.types import Box, Color, Ink, Rgb
 
 CONTEXT = 48  # coarse pixels around a mark that are kept with it
 QUALITY = 85
+LABELED_SCORE = 0.99  # the score of a mark that the user vouched for
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Exemplar:
     pinned: bool = True
     sought: bool = False  # whether to search whole pages for it, as the built-in detector got it wrong
     page: int = 0  # a checksum of the page that it is from, so that labeling that page again replaces it
+    exact: bool = False  # whether the box has the mark's very edges, and is no rough outline
     proposal: Proposal | None = field(default=None, repr=False)  # if it is at hand, from the page itself
 
     @classmethod

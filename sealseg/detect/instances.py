@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
 
 from sealseg.imaging.filters import placed, rotate
-from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape, StampAnnotation
+from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape, StampAnnotation, Taught
 
 # Of the smaller one's ink: two marks that share more are one. Two seals may overlap far.
 MAX_SHARED: dict[Kind, float] = {"seal": 0.7, "signature": 0.3, "handwriting": 0.5}
@@ -106,7 +107,12 @@ def ink_in(box: Box, mark: Mark) -> Bits:
 def turned(mark: Mark, turn: int, size: tuple[int, ...]) -> Mark:
     """Return a mark as it lies once its page, of this width and height, is turned anticlockwise."""
     whole = mark.whole and mark.whole.turned(turn, size)
-    return replace(mark, box=mark.box.turned(turn, size), ink=rotate(mark.ink, turn), whole=whole)
+    taught = mark.taught and Taught(
+        mark.taught.box.turned(turn, size), *(rotate(bits, turn) for bits in mark.taught[1:])
+    )
+    return replace(
+        mark, box=mark.box.turned(turn, size), ink=rotate(mark.ink, turn), whole=whole, taught=taught
+    )
 
 
 def as_stored(marks: Iterable[Mark], upright: Rgb, turn: int, stretch: tuple[int, int]) -> list[Mark]:
@@ -119,12 +125,16 @@ def _squeezed(mark: Mark, stretch: tuple[int, int]) -> Mark:
     """Return a mark of a page that was stretched by these factors, as it lies on the page itself."""
     if stretch == (1, 1):
         return mark
-    (across, down), (x0, y0, x1, y1) = stretch, mark.box
-    box = Box(x0 // across, y0 // down, -(-x1 // across), -(-y1 // down))
-    ink = ink_in(Box(box.x0 * across, box.y0 * down, box.x1 * across, box.y1 * down), mark)
-    return replace(
-        mark, box=box, ink=np.asarray(ink.reshape(box.height, down, box.width, across).any(axis=(1, 3)))
-    )
+    across, down = stretch
+
+    def squeezed(at: Box, *planes: Bits) -> tuple[Any, ...]:
+        box = Box(at.x0 // across, at.y0 // down, -(-at.x1 // across), -(-at.y1 // down))
+        whole = Box(box.x0 * across, box.y0 * down, box.x1 * across, box.y1 * down)
+        cells = (placed(bits, at, whole).reshape(box.height, down, box.width, across) for bits in planes)
+        return box, *(each.any(axis=(1, 3)) for each in cells)
+
+    box, ink = squeezed(mark.box, mark.ink)
+    return replace(mark, box=box, ink=ink, taught=mark.taught and Taught(*squeezed(*mark.taught)))
 
 
 def cut(marks: Iterable[Mark], region: Box) -> Iterator[Mark]:

@@ -1,7 +1,7 @@
 """A page, with all that has been worked out about it so far."""
 
 import zlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from sealseg.detect.proposals import coarse_zoom
 from sealseg.imaging.filters import resize
 from sealseg.imaging.paper import Paper
 from sealseg.imaging.pixels import PageLike, as_rgb, stretch_of
-from sealseg.types import Box, Rgb
+from sealseg.types import Box, Rgb, StampAnnotation
 
 Result = TypeVar("Result")
 
@@ -22,6 +22,7 @@ class PageCache:
 
     def __init__(self, page: PageLike) -> None:
         self.rgb, self.stretch = as_rgb(page), stretch_of(page)
+        self.stamps: Sequence[StampAnnotation] = getattr(page, "stamps", ())
         self.zoom = coarse_zoom(Box.whole(self.rgb))
         self._kept: dict[Hashable, Any] = {}
 

@@ -29,7 +29,9 @@ MIN_WHOLE = 0.5  # the strength from which a large mark replaces its parts
 MIN_STRENGTH = 0.15  # the strength of a center that is still scored, so that teaching can raise it
 MAX_PROPOSALS = 500  # of each ink, which bounds the time for a page of noise
 NMS_IOU = 0.45  # the IoU from which two boxes are one mark's
-MATCHING = 0.3  # and that from which a proposal is of the mark in a given box; people draw those loosely
+MIN_MATCHING_IOU = (
+    0.3  # and that from which a proposal is of the mark in a given box; people draw those loosely
+)
 
 Cells = tuple[np.ndarray, np.ndarray]
 
@@ -145,7 +147,7 @@ def decode(maps: Maps, page: Box) -> Iterator[Proposal]:
 
 def best_match(proposals: list[Proposal], ink: Ink, box: Box) -> Proposal | None:
     """Return the proposal for the mark in a box, if there is one."""
-    matches = [each for each in proposals if each.ink == ink and each.box.iou(box) >= MATCHING]
+    matches = [each for each in proposals if each.ink == ink and each.box.iou(box) >= MIN_MATCHING_IOU]
     return max(matches, key=lambda each: each.box.iou(box) * each.strength, default=None)
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from sealseg import threads
 from sealseg.detect import instances
 from sealseg.detect.candidates import Candidate
 from sealseg.detect.detector import Detector
 from sealseg.detect.page_cache import PageCache
 from sealseg.imaging.filters import placed, rotate
-from sealseg.types import Box, Kind, Mark, Turn
+from sealseg.types import Box, Kind, Mark, Segmentation
 
 MIN_COVERED_SCORE = 0.06
 MIN_LISTED_SCORE = 0.025  # a suspect that scores between the two is a near miss, for a person to look at
@@ -18,8 +19,9 @@ MARGIN, MIN_MARGIN = 0.05, 4  # of a mark's size, and in coarse pixels: for fain
 MAX_OVERLAP = 0.8  # a suspect that lies more than this within a likelier one adds no mark of its own
 
 
-def suspects(detector: Detector, page: PageCache, kinds: Collection[Kind]) -> tuple[Turn, list[Mark]]:
-    """Return how a page is turned, and its suspects, the topmost first. Each one's box covers all its ink."""
+@threads.limited()
+def suspects(detector: Detector, page: PageCache, kinds: Collection[Kind]) -> Segmentation:
+    """Return a page's suspects. Each one's box covers all its ink."""
     cache, kept = page.square, list[Mark]()
     turned, _ = detector.propose(cache)
     upright = rotate(cache.rgb, -turned)
@@ -42,7 +44,16 @@ def suspects(detector: Detector, page: PageCache, kinds: Collection[Kind]) -> tu
         elif score >= MIN_COVERED_SCORE:
             both = kept[number].box | box
             kept[number] = replace(kept[number], box=both, ink=instances.ink_in(both, kept[number]))
-    return turned, instances.as_stored(kept, upright, turned, page.stretch)
+    marks = instances.as_stored(kept, upright, turned, page.stretch)
+    brushed = (mark for mark in detector.detect(page)[1] if mark.taught) if detector.lessons else ()
+    marks += [
+        mark
+        for mark in brushed
+        if mark.kind in kinds and mark.score
+        if not any(each.score >= MIN_COVERED_SCORE and each.box & mark.box == mark.box for each in marks)
+    ]
+    marks += instances.with_annotations(page.rgb, [], page.stamps if "seal" in kinds else ())
+    return Segmentation(instances.mask_of(marks, page.rgb.shape[:2]), marks, turned)
 
 
 def _scored(

@@ -8,15 +8,14 @@ import numpy as np
 
 from sealseg.detect.candidates import Candidate
 from sealseg.detect.classifier import QUESTIONS, Scores
-from sealseg.detect.exemplars import Exemplar
+from sealseg.detect.exemplars import LABELED_SCORE, Exemplar
 from sealseg.detect.inputs import paper_under
 from sealseg.detect.page_cache import PageCache
-from sealseg.detect.proposals import MATCHING
+from sealseg.detect.proposals import MIN_MATCHING_IOU
 from sealseg.imaging.filters import rotate, within
 from sealseg.imaging.hue import chroma, has_hue
 from sealseg.types import Bits, Box, Color, Floats, Ink, Matrix, Rgb, Turn
 
-LABELED_SCORE = 0.99  # the score of a mark that the user vouched for
 MAX_DRIFT = 24  # coarse pixels by which two scans of one form differ
 # The correlation from which a picture shows the same mark. Two impressions of a die differ, but print
 # is always alike, and a pen's strokes are the same only on the very page.
@@ -37,8 +36,22 @@ def matched(
     for exemplar in (each for each in exemplars if each.pinned):
         own = [each for each in candidates if QUESTIONS[next(iter(each.scores))] == exemplar.ink]
         suspects = tuple(each.box for each in own if exemplar.sought and not each.color)
-        for box in cache.once(_sightings, exemplar, turned, suspects):
-            same = [each for each in own if each.box.iou(box) >= MATCHING and _covers(box, each.box)]
+        exact = exemplar.exact and exemplar.page == cache.checksum
+        drawn = [exemplar.box_on(Box.whole(rotate(cache.coarse, -turned)))] if exact else []
+        for box in drawn or cache.once(_sightings, exemplar, turned, suspects):
+            same = [
+                each
+                for each in own
+                if each.box.iou(box) >= MIN_MATCHING_IOU and (exact or _covers(box, each.box))
+            ]
+            # What a user boxed on this page outweighs what was learned elsewhere, and other boxes.
+            if not exact and any(each.exact for each in same):
+                continue
+            same = [each for each in same if not each.exact] + [
+                each
+                for each in own
+                if exact and not each.exact and each not in same and _covers(box, each.box)
+            ]
             candidates = [each for each in candidates if not any(each is other for other in same)]
             best = max(same, key=lambda each: each.presence, default=None)
             unasked: Scores = {question: 0 for question, ink in QUESTIONS.items() if ink == exemplar.ink}
@@ -46,9 +59,9 @@ def matched(
                 question: LABELED_SCORE if yes else 1 - LABELED_SCORE
                 for question, yes in exemplar.answers.items()
             }
-            box = best.box if best and best.box.iou(box) > 0.7 else box
+            box = best.box if best and not exact and best.box.iou(box) > 0.7 else box
             scores = (best.scores if best else unasked) | said
-            candidates.append(Candidate(box, scores, best and best.shape, exemplar.color))
+            candidates.append(Candidate(box, scores, best and best.shape, exemplar.color, exact))
     return candidates
 
 
@@ -89,7 +102,7 @@ def _sightings(cache: PageCache, exemplar: Exemplar, turned: Turn, suspects: Seq
         box &= Box.whole(page)
         if (
             box.area
-            and all(box.iou(seen) < MATCHING for seen in boxes)
+            and all(box.iou(seen) < MIN_MATCHING_IOU for seen in boxes)
             and _shows(page, model, placing, least)
         ):
             boxes.append(box)

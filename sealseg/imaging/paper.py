@@ -33,6 +33,11 @@ class Paper:
         cells = np.sort(self.grid.reshape(-1, 3), axis=0)
         return np.asarray(cells[len(cells) // 2])
 
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> Floats:
+        """Return the paper of the cells that some pixels lie in, as n x 3."""
+        (down, across), (width, height) = self.grid.shape[:2], self.size
+        return np.asarray(self.grid[rows * down // height, columns * across // width])
+
     def under(self, box: Box) -> Rgb:
         """Return the paper under each pixel of a box of the page."""
         grid = self.grid.round().astype(np.uint8)

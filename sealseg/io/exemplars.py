@@ -23,7 +23,7 @@ LESSON_ANSWERS: dict[str, list[Answers]] = {
 
 
 def encode_exemplar(exemplar: Exemplar) -> dict[str, Any]:
-    names = ("answers", "box", "place", "color", "pinned", "sought", "page")
+    names = ("answers", "box", "place", "color", "pinned", "sought", "page", "exact")
     return {name: getattr(exemplar, name) for name in names} | {
         "image": base64.b64encode(exemplar.image).decode()
     }
@@ -53,6 +53,7 @@ def decode_exemplar(data: Any) -> Exemplar:
         bool(data["pinned"]),
         bool(data["sought"]),
         int(data["page"]),
+        bool(data.get("exact")),
     )
 
 

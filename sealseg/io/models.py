@@ -19,12 +19,13 @@ from sealseg.detect.network import Network
 from sealseg.detect.second_opinion import SegmenterPair
 from sealseg.errors import InputError, SealsegError
 from sealseg.io.exemplars import decode_exemplar, encode_exemplar, exemplars_of_lesson
+from sealseg.io.lessons import decode_lesson, encode_lesson
 from sealseg.io.outputs import write_output
 from sealseg.io.small import name_of, parse_json, read_small, shown
 from sealseg.model import Model
 from sealseg.svm import DataDescription, Multiclass
 
-FORMAT = 2
+FORMAT = 3
 BUILTIN = Path(__file__).parent.parent / "builtin"
 DETECTOR_FILES = (
     "orientation.onnx",
@@ -90,6 +91,7 @@ def encode_model(model: Model) -> bytes:
         "scorer": {"detector": detector.fingerprint, **detector.classifier.to_json()}
         if detector.exemplars
         else None,
+        "pixels": [encode_lesson(lesson) for lesson in detector.lessons],
         "samples": {name: rows[samples.classes == ink].tolist() for name, ink in CLASS_NAMES.items()},
     }
     text = json.dumps(document, indent=2)
@@ -118,12 +120,13 @@ def _build(document: dict[str, Any]) -> Model:
     names = document["features"]
     features = Features() if tuple(names) == RELATIVE else Features.named(names)
     classes = [CLASS_NAMES[name].value for name in document["classifier"]["classes"]]
-    description = document["description"]
+    description, detector = document["description"], _detector(document)
+    lessons = tuple(map(decode_lesson, document["pixels"])) if document["format"] > 2 else ()
     model = Model(
         features,
         Multiclass.from_json(document["classifier"] | {"classes": classes}),
         _samples(document["samples"], features),
-        _detector(document),
+        replace(detector, lessons=lessons) if lessons else detector,
         None if description is None else DataDescription.from_json(description),
     )
     # Parts that do not fit together must fail now, and not in the middle of a batch.

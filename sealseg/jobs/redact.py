@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from sealseg import threads
 from sealseg.api.arguments import ModelLike, as_model
 from sealseg.batch.tasks import Result
-from sealseg.detect.instances import mask_of, with_annotations
 from sealseg.detect.page_cache import PageCache
 from sealseg.detect.regions import PageRegion
 from sealseg.detect.suspects import MIN_COVERED_SCORE, suspects
@@ -62,7 +60,9 @@ class Redact:
         report, searched = result.report, page.number in self.pages.numbers(page.count, page.name)
         if missing := [each.page for each in self.also if each.page and each.page > page.count]:
             raise InputError(f"--also names page {missing[0]}, but the last one is page {page.count}.")
-        found = self._find(page, self.kinds if searched else ())
+        found = suspects(
+            as_model(self.search.model).detector, PageCache(page), self.kinds if searched else ()
+        )
         for fields, mark in zip(report.take(found, ()), found.marks, strict=True):
             fields["redacted"] = mark.score >= MIN_COVERED_SCORE
         boxes = [redacting.covering(box, page) for box in self._boxes(page, found)]
@@ -76,12 +76,6 @@ class Redact:
             report.notes.append("it was not searched, as --pages leaves it out.")
         picture = self._write(page, boxes, result)
         self.search.illustrate(page, found, report, whole=picture)
-
-    @threads.limited()
-    def _find(self, page: Page, kinds: tuple[Kind, ...]) -> Segmentation:
-        turned, marks = suspects(as_model(self.search.model).detector, PageCache(page), kinds)
-        marks += with_annotations(page.rgb, [], page.stamps if "seal" in kinds else ())
-        return Segmentation(mask_of(marks, page.rgb.shape[:2]), marks, turned)
 
     def _boxes(self, page: Page, found: Segmentation) -> Iterator[Box]:
         yield from (mark.box for mark in found.marks if mark.score >= MIN_COVERED_SCORE)

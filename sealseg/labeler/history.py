@@ -1,22 +1,24 @@
-"""Undo and redo for one browser tab, on points that other tabs change too."""
+"""Undo and redo for one browser tab, on labels that other tabs change too."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sealseg.io.labels.points import Points
+from sealseg.types import Label, MarkBox
+
+Entries = dict[tuple[int, int] | MarkBox, Label]  # the points of a page by x and y, and its boxes
 
 
 class Edit(NamedTuple):
-    removed: Points
-    added: Points
+    removed: Entries
+    added: Entries
 
     @classmethod
-    def between(cls, old: Points, new: Points) -> "Edit":
+    def between(cls, old: Entries, new: Entries) -> "Edit":
         return cls(_without(old, new), _without(new, old))
 
-    def applied(self, points: Points) -> Points:
-        """Return the points after this edit. One that has been labeled otherwise since stays so."""
-        kept = _without(points, self.removed)
+    def applied(self, entries: Entries) -> Entries:
+        """Return the entries after this edit. One that has been labeled otherwise since stays so."""
+        kept = _without(entries, self.removed)
         return kept | {place: label for place, label in self.added.items() if place not in kept}
 
 
@@ -25,24 +27,24 @@ class History:
     past: list[Edit] = field(default_factory=list)
     future: list[Edit] = field(default_factory=list)
 
-    def record(self, old: Points, new: Points) -> None:
+    def record(self, old: Entries, new: Entries) -> None:
         self.past.append(Edit.between(new, old))
         self.future.clear()
 
-    def undone(self, points: Points) -> Points:
-        return _step(points, self.past, self.future)
+    def undone(self, entries: Entries) -> Entries:
+        return _step(entries, self.past, self.future)
 
-    def redone(self, points: Points) -> Points:
-        return _step(points, self.future, self.past)
+    def redone(self, entries: Entries) -> Entries:
+        return _step(entries, self.future, self.past)
 
 
-def _step(points: Points, source: list[Edit], target: list[Edit]) -> Points:
+def _step(entries: Entries, source: list[Edit], target: list[Edit]) -> Entries:
     if not source:
-        return points
-    after = source.pop().applied(points)
-    target.append(Edit.between(after, points))
+        return entries
+    after = source.pop().applied(entries)
+    target.append(Edit.between(after, entries))
     return after
 
 
-def _without(points: Points, others: Points) -> Points:
-    return {place: label for place, label in points.items() if others.get(place) != label}
+def _without(entries: Entries, others: Entries) -> Entries:
+    return {place: label for place, label in entries.items() if others.get(place) != label}

@@ -2,28 +2,23 @@
 
 import io
 import json
-import re
 import secrets
 import threading
 from pathlib import Path
-from typing import Any
 
 from flask import Flask, Response, abort, request
-from PIL import Image
 
-from sealseg.documents.reading import read_page
 from sealseg.errors import SealsegError
 from sealseg.io.images import write_picture
-from sealseg.io.labels.points import by_class
 from sealseg.io.models import HOLDS_PICTURES
+from sealseg.labeler.boxes import BoxEdit
+from sealseg.labeler.changes import Action, what_changed
 from sealseg.labeler.history import History
 from sealseg.labeler.labelfile import LabelFile
-from sealseg.labeler.plot import plot
+from sealseg.labeler.overview import Overview
+from sealseg.labeler.preview import Json, labels_json, model_json, view_of
 from sealseg.labeler.strokes import Stroke
-from sealseg.labeler.tiles import Tile, cleaned_tiles, mark_tiles, overlay_tiles
-from sealseg.labeler.workspace import Workspace
-
-Json = dict[str, Any]
+from sealseg.types import Segmentation
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -33,15 +28,15 @@ HEADERS = {
 }
 # Python asks the Windows registry for types, and a browser runs no module that comes as text/plain.
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-THUMBNAIL = (176, 176)
-MAX_MARKS = 200  # outlined on the page
 
 
-def create_app(workspace: Workspace, port: int, token: str) -> Flask:
+def create_app(overview: Overview, port: int, token: str) -> Flask:
     """Return the application, which answers only at http://127.0.0.1:PORT/TOKEN/."""
     app = Flask(__name__, static_url_path=f"/{token}")
     app.config["MAX_CONTENT_LENGTH"] = 1_000_000
-    lock = threading.Lock()
+    workspace, lock = overview.workspace, threading.Lock()
+    shown: dict[LabelFile, Segmentation] = {}  # the last preview, which the next one is compared with
+    pending: dict[LabelFile, tuple[Action, bool]] = {}  # the last action since, and whether any labeled
     page = f"/{token}/pages/<int(max={len(workspace.files) - 1}):index>"
 
     @app.before_request
@@ -81,21 +76,20 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
                 "number": file.number,
                 "count": file.count,
                 "labeled": bool(file.source()),
+                "version": str(file.version()),
+                "summary": overview.summaries.get(file),
             }
             for file in workspace.files
         ]
 
     @app.get(f"/{token}/revision")
     def revision() -> Json:
-        return {"revision": workspace.revision}
+        version = workspace.files[request.args.get("page", 0, int) % len(workspace.files)].version()
+        return {"revision": workspace.revision, "overview": overview.revision, "version": str(version)}
 
     @app.get(f"{page}/thumbnail")
     def thumbnail(index: int) -> Response:
-        file, data = workspace.files[index], io.BytesIO()
-        picture = Image.fromarray(read_page(file.image, file.number).rgb)
-        picture.thumbnail(THUMBNAIL)
-        picture.save(data, "PNG")
-        return Response(data.getvalue(), mimetype="image/png")
+        return Response(overview.thumbnail(workspace.files[index]), mimetype="image/png")
 
     @app.get(f"{page}/pixels")
     def pixels(index: int) -> Response:
@@ -108,32 +102,51 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
     @app.get(f"{page}/labels")
     def labels(index: int) -> Json:
         with lock:
-            return _labels(workspace.open(index))
+            file = workspace.open(workspace.files[index])
+            return labels_json(file, _history(file))
 
-    @app.post(f"{page}/<any(stroke, undo, redo, save):action>")
-    def edit(index: int, action: str) -> Json:
+    @app.post(f"{page}/<any(stroke, box, undo, redo, save):name>")
+    def edit(index: int, name: str) -> Json:
+        overview.notice_action()
         with lock:
-            file = workspace.open(index)
-            before, history = file.points, _history(file)
-            if action == "stroke":
-                file.change(Stroke.from_json(request.json).applied(before, workspace.cache(file)))
-                if file.points != before:
-                    history.record(before, file.points)
-            elif action != "save":
-                file.change(history.undone(before) if action == "undo" else history.redone(before))
+            file = workspace.open(workspace.files[index])
+            before, history, cache, action = (
+                file.entries,
+                _history(file),
+                workspace.cache(file),
+                _action(name, file),
+            )
+            if isinstance(action, Stroke):
+                seen = (
+                    shown[file] if file in shown and shown[file].mask.shape == cache.rgb.shape[:2] else None
+                )
+                file.change(action.applied(before, cache, (seen or workspace.found(file)).mask))
+            elif action:
+                file.change(action.applied(before, cache))
+            elif name != "save":
+                file.change(history.undone(before) if name == "undo" else history.redone(before))
             elif file.save_error and not file.locked:
                 file.save()
-            workspace.changed(file)
-            return _labels(file) | {"changed": file.points != before}
+            if file.entries != before:
+                workspace.changed(file)
+                if action:
+                    history.record(before, file.entries)
+            pending[file] = action, file.entries != before
+            return labels_json(file, history)
 
-    @app.get(f"{page}/<any(original, overlay, cleaned, marks, colors):view>")
+    @app.get(f"{page}/<any(original, overlay, cleaned, marks, colors, redacted):view>")
     def preview(index: int, view: str) -> Response:
+        overview.notice_action()
         with lock:
-            file = workspace.open(index)
-            facts, tiles = (
-                _facts(workspace, file, request.args.getlist("axis")),
-                _tiles(workspace, file, view),
-            )
+            file = workspace.open(workspace.files[index])
+            found, (facts, tiles) = workspace.found(file), view_of(workspace, file, view)
+            facts |= model_json(workspace, file, request.args.getlist("axis"))
+            facts |= {"revision": workspace.revision, "labels": labels_json(file, _history(file))}
+            if file in pending and file in shown and shown[file].mask.shape == found.mask.shape:
+                facts["change"] = what_changed(shown[file], found, *pending.pop(file))
+            shown.clear()
+            shown[file] = found
+            overview.show(index, found)
         # One line of JSON, then each tile's raw RGBA: nothing to encode or decode.
         head = json.dumps(facts | {"tiles": [box for box, _ in tiles]}).encode()
         body = b"".join([head, b"\n", *(rgba.tobytes() for _, rgba in tiles)])
@@ -145,66 +158,13 @@ def create_app(workspace: Workspace, port: int, token: str) -> Flask:
             workspace.save()
         return {"saved": workspace.output, "note": HOLDS_PICTURES}
 
+    def _action(name: str, file: LabelFile) -> Action:
+        if name == "box":
+            return BoxEdit.from_json(request.json, workspace.cache(file))
+        return Stroke.from_json(request.json) if name == "stroke" else None
+
     return app
 
 
 def _history(file: LabelFile) -> History:
     return file.histories[request.headers.get("X-Tab", "")]
-
-
-def _labels(file: LabelFile) -> Json:
-    return {
-        "points": by_class(file.points),
-        "canUndo": bool(_history(file).past),
-        "canRedo": bool(_history(file).future),
-        "file": file.path.name,
-        "labeled": bool(file.source()),
-        "saved": file.source() == file.path and not file.locked,
-        "knowsHandwriting": file.knows_handwriting,
-        "note": file.note,
-        "saveError": file.save_error,
-    }
-
-
-def _facts(workspace: Workspace, file: LabelFile, axes: list[str]) -> Json:
-    trained = workspace.trained()
-    of_a_point = re.compile(rf"{re.escape(file.title)}: the point (\[\d+, \d+\])")
-    return {
-        "revision": workspace.revision,
-        "labels": _labels(file),
-        "marks": [
-            {"kind": mark.kind, "box": list(map(int, mark.box)), "score": float(mark.score)}
-            for mark in workspace.found(file).marks[:MAX_MARKS]
-        ],
-        "machines": [
-            {
-                "name": one.name,
-                "margin": one.margin,
-                "vectors": len(one.machine.vectors),
-                "errors": one.errors,
-            }
-            for one in trained.summaries
-        ],
-        "lack": trained.lack,
-        "doubts": trained.doubts,
-        "doubted": [json.loads(match[1]) for match in map(of_a_point.match, trained.doubts) if match],
-        "kept": trained.kept and {"marks": len(trained.kept.exemplars), "colors": len(trained.kept.samples)},
-        "losesColors": workspace.inherited.loses_colors,
-        "command": workspace.command(),
-        "plot": plot(trained.model, axes),
-    }
-
-
-def _tiles(workspace: Workspace, file: LabelFile, view: str) -> list[Tile]:
-    cache, found = workspace.cache(file), workspace.found(file)
-    match view:
-        case "overlay":
-            return list(overlay_tiles(cache.rgb, found.mask))
-        case "colors":
-            mask = workspace.trained().model.classify_colors(cache.rgb, cache.paper)
-            return list(overlay_tiles(cache.rgb, mask))
-        case "cleaned":
-            return list(cleaned_tiles(cache.rgb, found))
-        case "marks":
-            return list(mark_tiles(cache.rgb, found))
-    return []

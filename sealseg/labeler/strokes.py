@@ -1,24 +1,27 @@
 """What a click, a brush stroke or the eraser does to a page's points."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from math import dist, floor
+from math import floor, sqrt
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from sealseg.color.areas import marks_own
-from sealseg.color.samples import choose, is_ink
+from sealseg.color.samples import is_ink
 from sealseg.detect.page_cache import PageCache
 from sealseg.errors import InputError
 from sealseg.imaging.filters import dilate
-from sealseg.io.labels.points import Points, class_named, coordinates
-from sealseg.types import Bits, Box, Ink, Label
+from sealseg.io.labels.points import class_named, coordinates
+from sealseg.labeler.history import Entries
+from sealseg.types import Bits, Box, Label, MarkBox, Mask, Rgb
 
 MAX_RADIUS = 1000
-MIN_POINTS, MOST = 6, 60  # points that a brush stroke leaves: neighbors would only repeat each other
-SPACING = 7  # coarse pixels of the path for each point, so that the points hang together as one mark
+SPACING, PAPER_SPACING = 2.5, 12  # coarse pixels between a stroke's points on ink, and on bare paper
+MAX_POINTS = 600  # of one stroke, about; those of a larger one lie farther apart
+# Of the ink that a background stroke follows, the share in marks: it only crosses them, or is meant for one.
+MAX_CROSSING, MIN_ON_MARK = 0.08, 0.5
 
 
 @dataclass(frozen=True)
@@ -37,46 +40,47 @@ class Stroke:
                 return cls(label, [(floor(x), floor(y)) for x, y in map(coordinates, path)], radius)
         raise InputError("A stroke needs a tool, a path and a radius.")
 
-    def applied(self, points: Points, cache: PageCache) -> Points:
-        """Return the points as they are after this stroke."""
+    def applied(self, entries: Entries, cache: PageCache, mask: Mask) -> Entries:
+        """Return a page's labels as they are after this stroke. `mask` is what the screen shows."""
         xs, ys = zip(*self.path, strict=True)
         reach = Box(min(xs), min(ys), max(xs) + 1, max(ys) + 1)
         is_click = len(self.path) == 1 and self.label is not None
         box = reach.grown(0 if is_click else self.radius) & Box.whole(cache.rgb)
         if not box.area:
-            return points
+            return entries
         if is_click and self.label is not None:
-            return points | {self.path[0]: self.label}
-        meant = self._meant(cache, box)
-        kept = {
-            (x, y): ink
-            for (x, y), ink in points.items()
-            if ink == self.label
-            or not (box.x0 <= x < box.x1 and box.y0 <= y < box.y1 and meant[y - box.y0, x - box.x0])
-        }
+            return entries | {self.path[0]: self.label}
+        covered, crop = self._covered(box), cache.rgb[box.slices]
+        ink = covered if self.label is None else self._followed(cache, box, covered, mask)
+        # Ink fades out at its edges, so what lies beside it is not surely paper.
+        paper = covered & ~dilate(is_ink(crop, cache.paper.under(box)), 2) & (self.label == Label.BACKGROUND)
+        meant = ink | paper
+
+        def is_meant(place: tuple[int, int] | MarkBox) -> bool:
+            if isinstance(place, MarkBox):
+                return False
+            x, y = place[0] - box.x0, place[1] - box.y0
+            return 0 <= x < box.width and 0 <= y < box.height and bool(meant[y, x])
+
+        kept = {place: own for place, own in entries.items() if own == self.label or not is_meant(place)}
         if self.label is None:
             return kept
-        length = sum(dist(*ends) for ends in pairwise(self.path))
-        count = min(MIN_POINTS + int(length * cache.zoom / SPACING), MOST)
-        crop = cache.rgb[box.slices]
-        labels = np.where(meant, np.uint8(self.label.ink), np.uint8(Ink.UNLABELED))
-        if box.width > box.height:  # `choose` spreads its pixels evenly over the rows
-            x, y = np.divmod(choose(crop.swapaxes(0, 1), labels.T, cache.paper.color, count), box.height)
-        else:
-            y, x = np.divmod(choose(crop, labels, cache.paper.color, count), box.width)
-        added = zip((x + box.x0).tolist(), (y + box.y0).tolist(), strict=True)
-        return kept | dict.fromkeys(added, self.label)
+        points = [
+            *_darkest(crop, ink, box, SPACING / cache.zoom),
+            *_darkest(crop, paper, box, PAPER_SPACING / cache.zoom),
+        ]
+        return kept | dict.fromkeys(points, self.label)
 
-    def _meant(self, cache: PageCache, box: Box) -> Bits:
-        """Return the pixels of a box that the stroke speaks of: not those of other inks that it meets."""
-        covered = self._covered(box)
-        if self.label is None:
-            return covered
+    def _followed(self, cache: PageCache, box: Box, covered: Bits, mask: Mask) -> Bits:
+        """Return the covered ink that the stroke runs along, and not other inks that it meets."""
+        assert self.label is not None
         followed = marks_own(self.label.ink, cache.rgb, cache.paper, box, covered, self.path)
-        if self.label:
+        marked = covered & (mask[box.slices] > 0)
+        share = float(marked[followed].mean()) if followed.any() else 0
+        if self.label or MAX_CROSSING < share < MIN_ON_MARK:
             return followed
-        # Ink fades out at its edges, so what lies beside it is not surely paper.
-        return followed | (covered & ~dilate(is_ink(cache.rgb[box.slices], cache.paper.under(box)), 2))
+        # A false mark on a picture may be of any colors, and print that crosses a true one has its ink too.
+        return followed | marked if share >= MIN_ON_MARK else followed & ~marked
 
     def _covered(self, box: Box) -> Bits:
         canvas = Image.new("1", (box.width, box.height))
@@ -85,3 +89,16 @@ class Stroke:
         for point in path:
             draw.circle(point, self.radius, fill=1)
         return np.array(canvas)
+
+
+def _darkest(crop: Rgb, bits: Bits, box: Box, spacing: float) -> Iterator[tuple[int, int]]:
+    """Yield the darkest set pixel in each cell of a grid on the page. Neighbors only repeat each other."""
+    y, x = np.nonzero(bits)
+    order = np.argsort(crop[y, x].min(axis=1), kind="stable")
+    x, y, side = (
+        x[order] + box.x0,
+        y[order] + box.y0,
+        max(round(spacing), round(sqrt(len(x) / MAX_POINTS)), 1),
+    )
+    _, first = np.unique(x // side * box.y1 + y // side, return_index=True)
+    return zip(x[first].tolist(), y[first].tolist(), strict=True)

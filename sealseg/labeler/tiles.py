@@ -1,11 +1,11 @@
 """A view of the page as RGBA tiles to lay over it. Marks are small, so a new preview is too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sealseg.api.removing import extract, remove
+from sealseg.api.removing import extract
 from sealseg.report.overlay import overlay
 from sealseg.separate.policy import CHOICES
 from sealseg.types import Bits, Box, Mask, Rgb, Segmentation
@@ -21,8 +21,11 @@ def overlay_tiles(rgb: Rgb, mask: Mask) -> Iterator[Tile]:
             yield box, _rgba(overlay(rgb[box.slices], mask[box.slices]), mask[box.slices] > 0)
 
 
-def cleaned_tiles(rgb: Rgb, found: Segmentation) -> Iterator[Tile]:
-    clean = remove(rgb, found)
+def black_tiles(boxes: Iterable[Box]) -> Iterator[Tile]:
+    return ((box, _rgba(np.zeros((box.height, box.width, 3), np.uint8), np.True_)) for box in boxes)
+
+
+def cleaned_tiles(rgb: Rgb, clean: Rgb) -> Iterator[Tile]:
     for top in range(0, len(rgb), SIDE):
         differs = rgb[top : top + SIDE] != clean[top : top + SIDE]
         if differs.any():

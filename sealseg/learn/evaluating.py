@@ -12,7 +12,7 @@ RIGHT, MISSED, FALSE, SWAPPED = range(1, 5)
 # From Okabe and Ito's palette for color-blind readers: green, blue, vermilion and pink.
 OUTCOME_COLORS = np.array([(0, 0, 0), (0, 158, 115), (0, 70, 178), (213, 94, 0), (204, 121, 167)], np.uint8)
 # The IoU from which a box is right. A pen's tails make its box a matter of taste.
-MATCHING: dict[Kind, float] = {"seal": 0.5, "signature": 0.3, "handwriting": 0.3}
+MIN_IOUS: dict[Kind, float] = {"seal": 0.5, "signature": 0.3, "handwriting": 0.3}
 FEW_POINTS = 2000  # up to so many labeled pixels are drawn as squares, for single pixels cannot be seen
 
 
@@ -55,7 +55,7 @@ def score(mask: Mask, labels: Mask) -> dict[Kind, Score]:
 def score_marks(marks: Sequence[Mark], labels: Labels) -> dict[Kind, Score]:
     """Return how the marks found compare with the labeled areas, matched one to one, best overlap first."""
     scores = {}
-    for kind, least in MATCHING.items():
+    for kind, least in MIN_IOUS.items():
         found = [mark.box for mark in marks if mark.kind == kind]
         true = [box for own, box in labels.areas if own == kind]
         matches: dict[int, int] = {}
@@ -85,7 +85,9 @@ def draw_errors(rgb: Rgb, mask: Mask, labels: Mask) -> Rgb:
     known = labels != Ink.UNLABELED.value
     if np.count_nonzero(known) <= FEW_POINTS:
         reach = max(*labels.shape, 600) // 200
-        for (y, x), outcome in zip(np.argwhere(known), _outcomes(mask[known], labels[known]), strict=True):
+        for (y, x), outcome in zip(
+            np.argwhere(known).tolist(), _outcomes(mask[known], labels[known]), strict=True
+        ):
             square = Box(x, y, x + 1, y + 1).grown(reach) & Box.whole(labels)
             picture[square.slices] = OUTCOME_COLORS[outcome or RIGHT]
     return picture

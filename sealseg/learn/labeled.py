@@ -100,7 +100,15 @@ def labeled_pages(
                 page, source = file.page(number), found[number]
                 label_file = os.fspath(source) if isinstance(source, str | os.PathLike) else None
                 given = _as_labels({} if source is None else source, page.rgb)
-                yield LabeledPage(PageCache(page), given, file.name, number, file.count, label_file, page.dpi)
+                yield LabeledPage(
+                    PageCache(page),
+                    given,
+                    file.name,
+                    number,
+                    file.count,
+                    label_file,
+                    page.dpi,
+                )
 
 
 def image_paths(images: Sequence[File]) -> list[Path]:

@@ -1,20 +1,22 @@
 """What a page's labels say of its marks: the examples that the SVMs are retrained on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from sealseg.color.areas import marks_own
 from sealseg.detect.candidates import MIN_SCORE
 from sealseg.detect.classifier import QUESTIONS, Answers, Question
 from sealseg.detect.detector import Detector
 from sealseg.detect.exemplars import Exemplar
+from sealseg.detect.instances import usual_color
 from sealseg.detect.page_cache import PageCache
 from sealseg.detect.proposals import Proposal, best_match
 from sealseg.detect.templates import darkest, ink_like
 from sealseg.imaging.filters import clusters, dilate, rotate
-from sealseg.types import INKS, KINDS, Bits, Box, Color, Ink, Kind, Labels
+from sealseg.types import INKS, KINDS, Bits, Box, Color, Ink, Kind, Labels, MarkBox
 
 ANSWERS: dict[Kind, Answers] = {
     "seal": {"seal": True},
@@ -22,21 +24,30 @@ ANSWERS: dict[Kind, Answers] = {
     "handwriting": {"pen": True, "signature": False},
 }
 MIN_FIRM_SCORE = 0.9  # a verdict this sure is not overturned by one or two points, which may be slips
-QUORUM = 3  # points that overturn it, or that make a mark where none was proposed
-MOST = 0.85  # of the labeled pixels near a weak proposal, which must lie in its box
-PLAIN = 0.05  # an unlabeled proposal that scores less has nothing to teach
+MIN_VOTES = 3  # points that overturn it, or that make a mark where none was proposed
+MIN_INSIDE = 0.85  # of the labeled pixels near a weak proposal, which must lie in its box
+MAX_PLAIN_SCORE = 0.05  # an unlabeled proposal that scores less has nothing to teach
 GAP = 20  # coarse pixels: labeled pixels farther apart are of different marks,
 WIDE_GAP = 150  # unless they lie on one piece of ink, as clicks around a rim do
 REACH = 0.5  # of the gap: how far a mark that was not proposed may reach past its labeled pixels
 
 
-def learn(detector: Detector, cache: PageCache, labels: Labels) -> tuple[Exemplar, ...]:
-    """Return an exemplar of each mark that a page's labels name, and of each look-alike that they deny."""
-    page = _Page(detector, cache.square, _stretched(labels, *cache.stretch))
-    return (*page.by_areas(), *page.by_pixels(), *page.by_silence())
+def learn_marks(detector: Detector, cache: PageCache, labels: Labels) -> tuple[Exemplar, ...]:
+    """Return an exemplar of each mark that labels name, and of each look-alike that they deny.
+
+    The page's pixels must be square.
+    """
+    if labels.boxes is not None:  # most strokes in the labeler leave these as they were
+        return cache.once(_boxed, detector, tuple(labels.boxes))
+    page = _Page(detector, cache)
+    return (*page.by_areas(labels), *page.by_pixels(labels), *page.implicit_negatives(labels))
 
 
-def _stretched(labels: Labels, across: int, down: int) -> Labels:
+def _boxed(cache: PageCache, detector: Detector, boxes: Sequence[MarkBox]) -> tuple[Exemplar, ...]:
+    return tuple(_Page(detector, cache).by_boxes(boxes))
+
+
+def stretched_labels(labels: Labels, across: int, down: int) -> Labels:
     """Return a page's labels as they lie once its pixels are made square."""
     if across == down:
         return labels
@@ -44,19 +55,27 @@ def _stretched(labels: Labels, across: int, down: int) -> Labels:
     def stretched(plane: Any) -> Any:
         return plane if plane is None else plane.repeat(down, 0).repeat(across, 1)
 
-    areas = [
-        (kind, Box(x0 * across, y0 * down, x1 * across, y1 * down)) for kind, (x0, y0, x1, y1) in labels.areas
-    ]
+    def larger(box: Box) -> Box:
+        return Box(box.x0 * across, box.y0 * down, box.x1 * across, box.y1 * down)
+
     return replace(
-        labels, pixels=stretched(labels.pixels), handwriting=stretched(labels.handwriting), areas=areas
+        labels,
+        pixels=stretched(labels.pixels),
+        handwriting=stretched(labels.handwriting),
+        areas=[(kind, larger(box)) for kind, box in labels.areas],
+        boxes=labels.boxes and [each._replace(box=larger(each.box)) for each in labels.boxes],
     )
+
+
+def _denial(ink: Ink) -> Answers:
+    return {question: False for question, asked in QUESTIONS.items() if asked == ink}
 
 
 class _Page:
     """A labeled page, turned upright. Boxes are in coarse pixels, and labels in the page's own."""
 
-    def __init__(self, detector: Detector, cache: PageCache, labels: Labels) -> None:
-        self.detector, self.cache, self.labels = detector, cache, labels
+    def __init__(self, detector: Detector, cache: PageCache) -> None:
+        self.detector, self.cache = detector, cache
         self.turned, proposals = detector.propose(cache)
         self.scored = dict(zip(proposals, detector.classify(cache), strict=True))
         self.open = sorted(proposals, key=self.presence, reverse=True)  # those that no label has spoken of
@@ -65,25 +84,33 @@ class _Page:
     def presence(self, proposal: Proposal) -> float:
         return self.scored[proposal].presence
 
-    def by_areas(self) -> Iterator[Exemplar]:
-        for kind, stored in self.labels.areas:
-            box = stored.turned(-self.turned, self.cache.rgb.shape[1::-1]).scaled(self.cache.zoom)
+    def by_boxes(self, boxes: Sequence[MarkBox]) -> Iterator[Exemplar]:
+        for kind, stored, present in sorted(boxes, key=lambda each: each.present):
+            if (box := self._coarse(stored) & Box.whole(self.coarse)).area:
+                answers = ANSWERS[kind] if present else _denial(KINDS[kind])
+                match, color = best_match(self.open, KINDS[kind], box), self._color(kind, stored)
+                yield replace(self._exemplar(box, answers, match, color), exact=True)
+
+    def by_areas(self, labels: Labels) -> Iterator[Exemplar]:
+        for kind, stored in labels.areas:
+            box = self._coarse(stored)
             inside = [each for each in self.open if 2 * (each.box & box).area > each.box.area]
             if kind is None:
-                yield from (self._denied(each) for each in inside if self.presence(each) > PLAIN)
+                yield from (self._denied(each) for each in inside if self.presence(each) > MAX_PLAIN_SCORE)
             elif match := best_match(self.open, KINDS[kind], box):
-                yield self._exemplar(match.box, ANSWERS[kind], match)
+                yield self._exemplar(match.box, ANSWERS[kind], match, self._color(kind, stored))
             elif (box := box & Box.whole(self.coarse)).area:
-                yield self._exemplar(box, ANSWERS[kind])
+                yield self._exemplar(box, ANSWERS[kind], color=self._color(kind, stored))
             self.open = [
                 each for each in self.open if each not in inside or (kind and each.ink != KINDS[kind])
             ]
 
-    def by_pixels(self) -> Iterator[Exemplar]:
+    def by_pixels(self, labels: Labels) -> Iterator[Exemplar]:
         """Yield the proposals that points or a mask vote on, and the marks that they show beside those."""
-        if self.labels.pixels is None:
+        if labels.pixels is None:
             return
-        pixels = rotate(self.labels.pixels, -self.turned)
+        pixels = rotate(labels.pixels, -self.turned)
+        self.handwriting = None if labels.handwriting is None else rotate(labels.handwriting, -self.turned)
         unexplained = {ink: (pixels == ink.value) | (pixels == Ink.BOTH.value) for ink in INKS.values()}
         # A mask of the seals alone calls all else background, and denies no handwriting.
         deniable = [ink for ink, bits in unexplained.items() if bits.any()] or list(unexplained)
@@ -93,33 +120,44 @@ class _Page:
             labeled, vote = inside != Ink.UNLABELED.value, None
             if presence < MIN_SCORE and own[box.slices].any():
                 vote = self._vote(proposal, pixels, own) if self._fits(box, own) else None
-            elif presence > PLAIN and labeled.all() and not (inside & proposal.ink.value).any():
+            elif presence > MAX_PLAIN_SCORE and labeled.all() and not (inside & proposal.ink.value).any():
                 vote = self._denied(proposal) if proposal.ink in deniable else None
-            elif presence > PLAIN and labeled.any():
+            elif presence > MAX_PLAIN_SCORE and labeled.any():
                 vote = self._vote(proposal, pixels, own)
             if vote:
                 yield vote
         for ink, bits in unexplained.items():
             for gap in (GAP, WIDE_GAP) if bits.any() else ():
                 for box, members in list(clusters(bits, round(gap / self.cache.zoom) + 1)):
-                    if np.count_nonzero(members) >= QUORUM:
+                    if np.count_nonzero(members) >= MIN_VOTES:
                         bits[box.slices] &= ~members
                         if missed := self._missed(ink, box, members, gap):
                             yield missed
 
-    def by_silence(self) -> Iterator[Exemplar]:
+    def implicit_negatives(self, labels: Labels) -> Iterator[Exemplar]:
         """Yield the look-alikes outside all areas, on a page where every mark is meant to have one."""
-        for proposal in self.open if self.labels.complete else ():
+        for proposal in self.open if labels.complete else ():
             question: Question = "seal" if proposal.ink == Ink.SEAL else "signature"
-            if self.scored[proposal].scores[question] > PLAIN:
+            if self.scored[proposal].scores[question] > MAX_PLAIN_SCORE:
                 yield replace(self._exemplar(proposal.box, {question: False}, proposal), pinned=False)
+
+    def _coarse(self, stored: Box) -> Box:
+        return stored.turned(-self.turned, self.cache.rgb.shape[1::-1]).scaled(self.cache.zoom)
+
+    def _color(self, kind: Kind, stored: Box) -> Color | None:
+        """Return the color of the ink that a box is meant for, which may cross darker print."""
+        box = stored & Box.whole(self.cache.rgb)
+        own = marks_own(
+            KINDS[kind], self.cache.rgb, self.cache.paper, box, np.ones((box.height, box.width), bool)
+        )
+        return usual_color(self.cache.rgb[box.slices], own) if own.any() else None
 
     def _fits(self, box: Box, labeled: Bits) -> bool:
         """Return whether a weak proposal is what some labeled pixels mean: no part of that, and no more."""
         near = box.grown(round(2 * GAP / self.cache.zoom)) & Box.whole(labeled)
         inside, stroke = np.count_nonzero(labeled[box.slices]), Box.around(labeled[near.slices])
-        spans = inside < QUORUM or 2 * max(stroke.width, stroke.height) > max(box.width, box.height)
-        return spans and bool(inside >= MOST * np.count_nonzero(labeled[near.slices]))
+        spans = inside < MIN_VOTES or 2 * max(stroke.width, stroke.height) > max(box.width, box.height)
+        return spans and bool(inside >= MIN_INSIDE * np.count_nonzero(labeled[near.slices]))
 
     def _vote(self, proposal: Proposal, pixels: np.ndarray, unexplained: Bits) -> Exemplar | None:
         """Return what the labels on a proposal's ink make of it. Those that it explains are struck off."""
@@ -131,11 +169,11 @@ class _Page:
         others = labeled & (around & proposal.ink.value == 0)
         against = np.count_nonzero(others & ink)
         # Masks are loose, and strokes cross other marks, so a few labels for it outweigh more against.
-        if agreeing >= (1 if presence > 1 - MIN_FIRM_SCORE else QUORUM) and 3 * agreeing >= against:
+        if agreeing >= (1 if presence > 1 - MIN_FIRM_SCORE else MIN_VOTES) and 3 * agreeing >= against:
             answers = self._answers(proposal.ink, area, own)
             own[:] = False
             return self._exemplar(proposal.box, answers, proposal)
-        if (labeled & ~others).any() or against < (QUORUM if presence > MIN_FIRM_SCORE else 1):
+        if (labeled & ~others).any() or against < (MIN_VOTES if presence > MIN_FIRM_SCORE else 1):
             return None
         # A stroke along some print also meets the marks that cross it, but only here and there.
         dark = self.rgb[area.slices].min(axis=2) < 0.7 * self.cache.paper.color.min()
@@ -153,7 +191,7 @@ class _Page:
             touched = [place for place, _ in words if (place & box.inside(window)).area]
         else:
             touched = [
-                place for place, bits in words if np.count_nonzero(bits & labeled[place.slices]) >= QUORUM
+                place for place, bits in words if np.count_nonzero(bits & labeled[place.slices]) >= MIN_VOTES
             ]
         if not touched or 2 * np.count_nonzero(labeled & dilate(alike, 1)) < np.count_nonzero(members):
             return None
@@ -165,14 +203,13 @@ class _Page:
         """Return what labeled pixels say. Only labels that know handwriting can name a signature."""
         if ink == Ink.SEAL:
             return ANSWERS["seal"]
-        if self.labels.handwriting is None:
+        if self.handwriting is None:
             return {"pen": True}
-        written = np.count_nonzero(rotate(self.labels.handwriting, -self.turned)[area.slices] & labeled)
+        written = np.count_nonzero(self.handwriting[area.slices] & labeled)
         return ANSWERS["handwriting" if 2 * written > np.count_nonzero(labeled) else "signature"]
 
     def _denied(self, proposal: Proposal) -> Exemplar:
-        answers = {question: False for question, ink in QUESTIONS.items() if ink == proposal.ink}
-        return self._exemplar(proposal.box, answers, proposal)
+        return self._exemplar(proposal.box, _denial(proposal.ink), proposal)
 
     def _exemplar(
         self, box: Box, answers: Answers, proposal: Proposal | None = None, color: Color | None = None

@@ -38,7 +38,7 @@ class Scan(NamedTuple):
     @property
     def corners(self) -> NDArray[np.float64]:
         """The lower left and the upper right one, in points."""
-        return np.sort((np.array([[0, 0, 1], [1, 1, 1]]) @ self.to_page)[:, :2], axis=0)
+        return np.asarray(np.sort((np.array([[0, 0, 1], [1, 1, 1]]) @ self.to_page)[:, :2], axis=0))
 
     @property
     def extent(self) -> Pair:

@@ -107,7 +107,7 @@ class Comparison:
         for detail in DETAILS:
             for plane in _disagreements(ours, theirs, seen, detail):
                 measures += _worst_and_usual(plane, inked, 3e-4)
-        return np.log([*measures, 1.05 - self.correlation])
+        return np.asarray(np.log([*measures, 1.05 - self.correlation]))
 
     def _differences(self, slack: int) -> tuple[Floats, Floats]:
         """Return the ink that the seal lacks, and the ink that it has over."""

@@ -112,7 +112,7 @@ def _plane(machine: Machine, level: int, box: Matrix) -> Matrix:
         return np.empty((0, 3))
     spokes = np.array(cuts) - np.mean(cuts, axis=0)
     across, along = np.linalg.svd(spokes).Vh[:2]
-    return np.array(cuts)[np.argsort(np.arctan2(spokes @ along, spokes @ across))]
+    return np.asarray(np.array(cuts)[np.argsort(np.arctan2(spokes @ along, spokes @ across))])
 
 
 def _save(figure: Figure, target: str | Path) -> None:

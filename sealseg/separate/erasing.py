@@ -19,7 +19,7 @@ from sealseg.detect.segmenter import (
     Segmenter,
     segment,
 )
-from sealseg.imaging.filters import dilate, hull
+from sealseg.imaging.filters import dilate, hull, placed
 from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
 from sealseg.separate.tidying import tidied
 from sealseg.types import Box, Floats, Mark, Removed, Rgb, Troubles
@@ -63,6 +63,10 @@ class Separation:
             given = ink_in(area, mark)
             own = own_color(before, given) & dilate(given & ~dilate(shares[INK] > 0.5, 1), 3)
             shares[INK, own], shares[CONTENT, own], shares[KEPT, own] = 1, 0, 0
+        if mark.taught:
+            own, spared = (placed(bits, mark.taught.box, area) for bits in mark.taught[1:])
+            shares[INK, own], shares[CONTENT, own], shares[KEPT, own] = 1, 0, 0
+            shares[INK, spared] = 0
         # Each channel keeps a share of its darkness, or is drawn toward the darkest one: so the result has
         # no stroke that the scan does not show.
         after = before * shares[KEPT]
@@ -77,6 +81,8 @@ class Separation:
                 passed = (1 - before[:, theirs]) / np.where(ink[theirs] > 0.5, own.clip(0.05, 1), 1)
                 after[:, theirs] = np.maximum(1 - passed, np.minimum(before[:, theirs], 1 - usual))
                 content[theirs] = 1
+        if mark.taught:
+            after[:, spared] = before[:, spared]
         return cls(area, paper, before, after, ground, ink, content)
 
     def pixels(self, original: Rgb) -> Rgb:

@@ -43,7 +43,7 @@ def tidied(
     covered = _ramp(_widened(ink), INK_RAMP)
     # Beside the ink, content stays as it is. So does the paper's pattern, less the haze of the ink's color.
     excess = before - ground
-    color = np.median(excess[:, ink >= min(MIN_SURE_INK, ink.max())], axis=1)
+    color = np.asarray(np.median(excess[:, ink >= min(MIN_SURE_INK, float(ink.max()))], axis=1), np.float32)
     hazy = np.minimum(np.maximum(after, before - _haze(excess, color)), np.maximum(before, after))
     uncovered = np.where(inked, after, hazy)
     uncovered += (before - uncovered) * _ramp(content, CONTENT_RAMP)

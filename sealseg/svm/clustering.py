@@ -79,7 +79,7 @@ class SupportVectorClustering(Estimator):
 def _components(sphere: Machine, X: Array, points: int) -> Indices:
     """Label connected components by breadth-first search, which tests only links to unlabeled samples."""
     # Test the middle first, because that is where a segment between two clusters leaves the sphere.
-    stops = sorted(np.arange(1, points + 1) / (points + 1), key=lambda t: abs(t - 0.5))
+    stops = sorted((n / (points + 1) for n in range(1, points + 1)), key=lambda t: abs(t - 0.5))
     labels = np.full(len(X), -1)
     while (labels < 0).any():
         cluster, queue = labels.max() + 1, np.array([labels.argmin()])

@@ -56,7 +56,7 @@ def _error_correcting(count: int) -> Indices:
         bits = 2 * np.arange(1, 2 ** (count - 1))[:, None] >> np.arange(count)
     else:
         bits = np.bitwise_count(np.arange(1, 1 << (count - 1).bit_length())[:, None] & np.arange(count))
-    return np.where(bits & 1, -1, 1)
+    return np.asarray(np.where(bits & 1, -1, 1))
 
 
 def _first_positive(values: Array, codes: Indices) -> Indices:

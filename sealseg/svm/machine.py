@@ -43,7 +43,7 @@ class Machine:
     def __call__(self, X: ArrayLike) -> Array:
         features = as_features(X, self.vectors.shape[1])
         if self.kernel.name == "linear":
-            return features @ self.w + self.bias
+            return np.asarray(features @ self.w + self.bias)
         return self.by_support_vectors(features)
 
     def by_support_vectors(self, X: Array) -> Array:
@@ -54,7 +54,7 @@ class Machine:
     def w(self) -> Array:
         if self.kernel.name != "linear":
             raise AttributeError("Only a machine with the linear kernel has a weight for each feature.")
-        return self.weights @ self.vectors
+        return np.asarray(self.weights @ self.vectors)
 
     @property
     def margin(self) -> float:

@@ -65,7 +65,7 @@ class Multiclass(Classifier):
 
     def decide(self, values: Array) -> Labels:
         """Return the classes that rows of decision values stand for."""
-        return self.classes_.take(DECODERS[self.strategy](values, self.codes_))
+        return np.asarray(self.classes_.take(DECODERS[self.strategy](values, self.codes_)))
 
     def to_json(self) -> Json:
         return {

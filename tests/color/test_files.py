@@ -81,7 +81,7 @@ def test_bad_csv_is_explained(text, message):
         (b"", "it is empty"),
         (MODEL[:200], "damaged"),
         (json.dumps(POINTS).encode(), "not a sealseg model"),
-        (MODEL.replace(b'"format": 2', b'"format": 3'), "newer format 3. Upgrade"),
+        (MODEL.replace(b'"format": 3', b'"format": 4'), "newer format 4. Upgrade"),
         (MODEL.replace(b'"classifier"', b'"other"'), "lacks 'classifier'"),
         (MODEL.replace(b'"lightness", "red-green", "yellow-blue"', b'"R", "G"'), "damaged"),
     ],

@@ -45,7 +45,7 @@ def test_click_see_reload_save_and_classify(browser, tmp_path):
         settle(page)
         assert shown(page, *ring) == pytest.approx(INK_COLORS[sealseg.Ink.SEAL], abs=25)
         assert shown(page, *pen) == pytest.approx(INK_COLORS[sealseg.Ink.SIGNATURE], abs=20)
-        assert saved(tmp_path) == POINTS | {"handwriting": []}
+        assert saved(tmp_path) == POINTS | {"handwriting": [], "boxes": []}
 
         page.reload()
         settle(page)
@@ -96,7 +96,9 @@ def test_the_keyboard_alone_is_enough(browser, tmp_path):
     with labeling(browser, tmp_path, "page.png", f"{name}.png") as page:
         page.keyboard.press("PageDown")
         settle(page)
-        assert page.inner_text("#title") == page.locator("#strip span").last.inner_text() == f"{name}.png"
+        assert (
+            page.inner_text("#title") == page.locator("#thumbnails span").last.inner_text() == f"{name}.png"
+        )
         for key in (
             "2",
             "Shift+ArrowLeft",
@@ -116,6 +118,7 @@ def test_the_keyboard_alone_is_enough(browser, tmp_path):
             "signature": [[x, y + 1]],
             "handwriting": [],
             "background": [],
+            "boxes": [],
         }
         assert page.inner_text("#views [aria-pressed=true]") == "Cleaned"
 

@@ -73,7 +73,13 @@ def test_two_tabs_undo_their_own_strokes_and_see_each_others(browser, tmp_path):
         first.click("#undo")
         settle(first)
     assert written
-    assert saved(tmp_path) == {"seal": [], "signature": [], "handwriting": written, "background": []}
+    assert saved(tmp_path) == {
+        "seal": [],
+        "signature": [],
+        "handwriting": written,
+        "background": [],
+        "boxes": [],
+    }
 
 
 def test_closing_the_help_and_pinching_label_nothing(browser, tmp_path):
@@ -122,11 +128,10 @@ def test_a_slip_is_pointed_out_and_undone_without_trace(browser, tmp_path):
     with labeling(browser, tmp_path, "page.png") as page:
         page.mouse.click(*on_screen(page, SIZE, 300, 60))
         settle(page)
-        assert "Brush along the ink" in page.inner_text("#hint")
+        assert "1 pixel changed, outside any mark" in page.inner_text("#change")
         assert "the point [300, 60] is labeled seal" in page.inner_text("#doubts")
         page.click("#undo")
         settle(page)
-        assert page.is_hidden("#hint")
         assert page.is_hidden("#doubts")
     assert (tmp_path / "page.labels.json").read_bytes() == before
 

@@ -12,6 +12,7 @@ from sealseg import Ink, InputError
 from sealseg.color.cascade import Settings
 from sealseg.detect.page_cache import PageCache
 from sealseg.io.labels import find_labels, labeled_images
+from sealseg.labeler.overview import Overview
 from sealseg.labeler.server import create_app
 from sealseg.labeler.strokes import Stroke
 from sealseg.labeler.workspace import Workspace
@@ -30,7 +31,8 @@ class Labeler:
         workspace = Workspace(
             images or ["page.png"], sealseg.load_model(start), Settings(**settings), "model.json"
         )
-        self.client = create_app(workspace, 8000, "token").test_client()
+        self.overview = Overview(workspace)
+        self.client = create_app(self.overview, 8000, "token").test_client()
 
     def open(self, path, method="GET", host="127.0.0.1:8000", **more):
         return self.client.open(path, f"http://{host}", method=method, buffered=True, **more)
@@ -93,15 +95,15 @@ def test_every_change_is_saved_and_can_be_undone():
     labeler.stroke("seal", [43.9, 110.2])
     labeler.stroke("background", [5, 5])
     labeler.stroke("erase", [47, 112])
-    assert saved() == {"seal": [], "signature": [], "handwriting": [], "background": [[5, 5]]}
+    assert saved() == {"seal": [], "signature": [], "handwriting": [], "background": [[5, 5]], "boxes": []}
     assert labeler.post("undo")["points"]["seal"] == saved()["seal"] == [[43, 110]]
     assert not labeler.post("redo")["canRedo"]
-    assert Labeler().open("/token/pages/0/labels").json["points"] == saved()
+    assert Labeler().open("/token/pages/0/labels").json["points"] | {"boxes": []} == saved()
 
 
 def test_a_brush_takes_only_the_marks_own_ink_and_corrects_what_was_there():
     stroke = Stroke(Label.SEAL, [(60, 68), (44, 95), (43, 110), (50, 140)], radius=35)
-    points = stroke.applied({(43, 110): Label.SIGNATURE, (72, 110): Label.BACKGROUND}, PageCache(PAGE))
+    points = stroke.applied({(43, 110): Label.SIGNATURE, (72, 110): Label.BACKGROUND}, PageCache(PAGE), MASK)
     assert points.pop((72, 110)) == Ink.BACKGROUND
     assert len(points) >= 6
     assert {(ink, MASK[y, x]) for (x, y), ink in points.items()} == {(Ink.SEAL, Ink.SEAL)}
@@ -110,7 +112,7 @@ def test_a_brush_takes_only_the_marks_own_ink_and_corrects_what_was_there():
 def test_a_brush_takes_the_ink_that_it_follows():
     page = draw_page(seal=BLUE)[0]
     stroke = Stroke(Label.SIGNATURE, [(x, 110) for x in range(70, 130, 5)], radius=40)
-    colors = [page[y, x] for x, y in stroke.applied({}, PageCache(page))]
+    colors = [page[y, x] for x, y in stroke.applied({}, PageCache(page), np.zeros(page.shape[:2], np.uint8))]
     assert np.abs(np.array(colors) - BLACK).max() < 10
 
 
@@ -144,11 +146,12 @@ def test_the_plot_puts_each_sample_in_its_own_region(settings, query):
     assert all(np.abs(samples[:, :2] - vector).sum(axis=1).min() < 0.003 for vector in plot["vectors"])
 
 
-def test_one_class_gives_a_preview_but_no_model():
+def test_one_class_is_saved_with_the_built_in_colors():
     labeler = Labeler()
     labeler.stroke("seal", [43, 110])
-    assert "Only one class" in labeler.preview("overlay")[0]["lack"]
-    assert "only one class" in labeler.open("/token/model", "POST").json["error"]
+    assert "only one class" in labeler.preview("overlay")[0]["lack"]
+    assert sealseg.classify(PAGE, model := labeler.save()).mask[110, 43] == Ink.SEAL
+    assert np.array_equal(model.samples.colors, sealseg.load_model().samples.colors)
 
 
 def test_the_command_shown_writes_the_same_model():
@@ -213,7 +216,9 @@ def test_scripts_have_their_type_whatever_the_system_says(monkeypatch):
 
 
 def test_a_background_stroke_leaves_out_a_rim_that_it_meets():
-    points = Stroke(Label.BACKGROUND, [(x, 110) for x in range(50, 130, 5)], 5).applied({}, PageCache(PAGE))
+    points = Stroke(Label.BACKGROUND, [(x, 110) for x in range(50, 130, 5)], 5).applied(
+        {}, PageCache(PAGE), MASK
+    )
     assert {MASK[y, x] for x, y in points} == {Ink.BACKGROUND}
     assert sum(PAGE[y, x].max() < 50 for x, y in points) >= len(points) // 3
 
@@ -221,7 +226,9 @@ def test_a_background_stroke_leaves_out_a_rim_that_it_meets():
 def test_a_wide_brush_leaves_points_all_along_its_path():
     page = np.full((1000, 1000, 3), 240, np.uint8)
     page[490:510, 100:400] = RED
-    points = Stroke(Label.SEAL, [(100, 500), (400, 500)], 60).applied({}, PageCache(page))
+    points = Stroke(Label.SEAL, [(100, 500), (400, 500)], 60).applied(
+        {}, PageCache(page), np.zeros(page.shape[:2], np.uint8)
+    )
     assert np.diff(sorted([100, *(x for x, _ in points), 400])).max() < 15
 
 
@@ -253,7 +260,7 @@ def test_signature_means_any_pen_until_the_handwriting_brush_is_used():
     labeler = Labeler()
     labeler.stroke("background", [9, 9])
     assert "handwriting" not in saved()
-    assert "any pen's ink" in labeler.stroke("handwriting", [241, 110])["note"]
+    labeler.stroke("handwriting", [241, 110])
     assert saved()["handwriting"] == [[241, 110]]
     labeler.post("undo")
     assert "handwriting" not in saved()
@@ -348,3 +355,60 @@ def test_labels_named_by_a_shared_stem_are_found_but_never_given_to_both():
     assert "rename it page.png.labels.json" in both["note"]
     assert sorted(Labeler().stroke("background", [9, 9])["points"]["seal"]) == sorted(POINTS["seal"])
     assert saved() == POINTS
+
+
+def test_an_undone_lesson_leaves_the_saved_model():
+    labeler = Labeler()
+    labeler.stroke("seal", [30, 20], [200, 20])
+    assert labeler.save().detector.lessons
+    labeler = Labeler(start="model.json")
+    labeler.stroke("signature", [70, 110], [130, 110])
+    labeler.save()
+    labeler.post("undo")
+    labeler.save()
+    assert Path("model.json").read_bytes() == run("train", "page.png", "-o", "-").stdout_bytes
+
+
+def test_deleted_labels_are_not_kept_as_learned_elsewhere():
+    LABELS.write_text(json.dumps(POINTS))
+    Labeler().save()
+    LABELS.unlink()
+    save_page(Path("first.png"), points=None, seed=1)
+    assert not Labeler(start="model.json").preview("original")[0]["kept"]
+    detector = Labeler("first.png", "page.png", start="model.json").save().detector
+    assert not detector.exemplars + detector.lessons
+
+
+def test_a_reopened_model_has_its_settings():
+    LABELS.write_text(json.dumps(POINTS))
+    model = sealseg.train("page.png", kernel="rbf", C=7.0, gamma=2.0, rgb="RB")
+    assert Settings.of(model.features, model.classifier) == Settings(kernel="rbf", C=7, gamma=2, rgb="RB")
+    assert Settings.of(model.features, model.classifier, "poly") == Settings(C=7, rgb="RB")
+    builtin = sealseg.load_model()
+    assert Settings.of(builtin.features, builtin.classifier) == Settings()
+
+
+def test_a_damaged_image_with_labels_stops_no_other_page():
+    save_page(Path("bad.png")).write_bytes(Path("page.png").read_bytes()[:50])
+    labeler = Labeler(".")
+    labeler.stroke("seal", [43, 110], page=1)
+    (doubt,) = labeler.preview("overlay", page=1)[0]["doubts"]
+    assert doubt.startswith("bad.png")
+    assert labeler.save().detector.lessons
+
+
+def test_points_that_dropped_a_mark_become_a_box_when_the_page_is_edited(invoice, truth):
+    Image.fromarray(invoice).save("page.png")
+    LABELS.write_text(json.dumps({"background": np.argwhere(truth.T == Ink.SEAL)[::500].tolist()}))
+    labeler = Labeler()
+    labeler.stroke("background", [5, 5])
+    assert [box.get("not") for box in saved()["boxes"]] == ["seal"]
+    assert [mark.kind for mark in sealseg.classify(invoice, labeler.save()).marks] == ["signature"]
+
+
+@pytest.mark.parametrize(
+    "body", [{}, {"new": {"kind": "logo", "box": [1, 1, 9, 9]}}, {"new": {"kind": "seal"}}]
+)
+def test_a_malformed_box_changes_nothing(body):
+    assert "error" in Labeler().post("box", body)
+    assert not LABELS.exists()

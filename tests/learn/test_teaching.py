@@ -9,6 +9,7 @@ from PIL import Image
 import sealseg
 from sealseg import Box, Ink
 from sealseg.detect.page_cache import PageCache
+from sealseg.io.models import decode_model, encode_model
 from tests.conftest import SAMPLES
 from tests.drawn import BLACK, POINTS, draw_page
 
@@ -47,7 +48,8 @@ def name_is_a_seal(invoice):
 @pytest.fixture(scope="module")
 def twenty(invoice, truth):
     printed = ink_in(invoice, Box(100, 500, 1100, 1000))
-    points = {"seal": clicks(truth == Ink.SEAL, 6), "signature": clicks(truth == Ink.SIGNATURE, 6)}
+    agreed = np.where(truth == sealseg.classify(invoice).mask, truth, 0)
+    points = {"seal": clicks(agreed == Ink.SEAL, 6), "signature": clicks(agreed == Ink.SIGNATURE, 6)}
     return points | {"background": PAPER + clicks(printed)}
 
 
@@ -120,7 +122,7 @@ def test_a_mask_of_the_seal_alone_does_not_deny_the_signature(invoice, truth):
 
 
 @pytest.mark.parametrize("slip", ["seal on print", "seal on paper", "background on the seal"])
-def test_one_wrong_point_is_named_and_changes_nothing(invoice, truth, twenty, slip, caplog):
+def test_one_wrong_point_is_named_and_changes_only_its_pixel(invoice, truth, twenty, slip, caplog):
     label, point = {
         "seal on print": ("seal", clicks(ink_in(invoice, Box(100, 1150, 400, 1200)))[1]),
         "seal on paper": ("seal", [700, 60]),
@@ -133,7 +135,10 @@ def test_one_wrong_point_is_named_and_changes_nothing(invoice, truth, twenty, sl
         wrong = sealseg.train(invoice, points | {label: [*points[label], point]})
     assert f"the point {point} is labeled {label}" in caplog.text
     assert np.array_equal(wrong.classify_colors(invoice), right.classify_colors(invoice))
-    assert np.array_equal(sealseg.classify(invoice, wrong).mask, sealseg.classify(invoice, right).mask)
+    expected, found = sealseg.classify(invoice, right), sealseg.classify(invoice, wrong)
+    expected.mask[point[1], point[0]] = Ink[label.upper()]
+    assert np.array_equal(found.mask, expected.mask)
+    assert [mark.kind for mark in found.marks] == [mark.kind for mark in expected.marks]
 
 
 def test_swapped_classes_get_a_warning(invoice, twenty, caplog):
@@ -158,3 +163,39 @@ def test_clicks_far_apart_on_one_missed_rim_teach_it_and_scattered_ones_nothing(
     assert seal.box.iou(Box.around(mask == Ink.SEAL)) > 0.8
     scattered = {"seal": [[200, 20], [100, 110], [240, 110]], "background": [[5, 5], [300, 190]]}
     assert not any(each.answers.get("seal") for each in sealseg.train(rgb, scattered).detector.exemplars)
+
+
+def with_a_tail(invoice, truth, shift=0):
+    """Return the invoice with a green bar at the end of its signature, and that bar's pixels."""
+    pen, page = Box.around(truth == Ink.SIGNATURE), invoice.copy()
+    y, x = np.argwhere((truth == Ink.SIGNATURE) & (np.arange(len(truth[0])) == pen.x1 - 1))[0]
+    bar = np.zeros(truth.shape, bool)
+    bar[y - 5 + shift : y + 5 + shift, x + 2 : x + 50] = True
+    page[bar] = (40, 170, 70)
+    return page, bar
+
+
+def test_what_strokes_teach_carries_over_to_a_like_page_and_not_to_print(invoice, truth):
+    (page, bar), (other, its_bar) = with_a_tail(invoice, truth), with_a_tail(invoice, truth, shift=3)
+    before = sealseg.classify(other)
+    assert before.mask[its_bar].mean() < 0.5
+    points = {"signature": clicks(bar, 40), "boxes": []}
+    found = sealseg.classify(other, decode_model(encode_model(sealseg.train(page, points))))
+    assert (found.mask[its_bar] == Ink.SIGNATURE).mean() > 0.9
+    assert np.count_nonzero((found.mask != before.mask) & ~its_bar) < 0.1 * its_bar.sum()
+    assert [mark.kind for mark in found.marks] == [mark.kind for mark in before.marks]
+
+    black = sealseg.train(page, {"seal": clicks(ink_in(page, Box(100, 500, 400, 560)), 60), "boxes": []})
+    assert np.array_equal(sealseg.classify(other, black).mask, before.mask)
+
+
+@pytest.mark.parametrize("turns", [0, 1, 2, 3])
+def test_every_labeled_pixel_comes_out_as_labeled_on_a_turned_page(invoice, turns):
+    page, rng = np.ascontiguousarray(np.rot90(invoice, turns)), np.random.default_rng(turns)
+    places = rng.permutation(np.argwhere(page.min(axis=2).T < 160))[:90].reshape(3, 30, 2)
+    names = ("background", "seal", "signature")
+    model = sealseg.train(page, dict(zip(names, places.tolist(), strict=True)) | {"boxes": []})
+    found = sealseg.classify(page, model)
+    assert found.turned == 90 * turns
+    assert (found.mask[places[..., 1], places[..., 0]] == [[0], [1], [2]]).all()
+    assert sorted(mark.kind for mark in found.marks) == ["seal", "signature"]

@@ -1,19 +1,21 @@
-"""Points files: {"seal": [[x, y], ...], "signature": [...], "background": [...]}."""
+"""Points files: {"seal": [[x, y], ...], "signature": [...], "background": [...], "boxes": [...]}."""
 
 import json
 from collections.abc import Iterable, Mapping
-from math import floor, isfinite, nan
-from typing import Any
+from dataclasses import replace
+from math import ceil, floor, isfinite, nan
+from typing import Any, cast
 from unicodedata import normalize
 
 import numpy as np
 
 from sealseg.errors import InputError
 from sealseg.io.small import shown
-from sealseg.types import Ink, Label, Labels, Mask
+from sealseg.types import Box, Ink, Kind, Label, Labels, MarkBox, Mask
 
 Points = dict[tuple[int, int], Label]  # by x and y
 
+BOX_FORM = 'Write {"kind": "seal", "box": [x0, y0, x1, y1]}, with "not" in place of "kind" for a false mark.'
 NAMES = {
     **dict.fromkeys(("seal", "stamp", "印章"), Label.SEAL),
     **dict.fromkeys(("signature", "签字", "签名"), Label.SIGNATURE),
@@ -42,12 +44,47 @@ def parse_points(document: object, shape: tuple[int, ...]) -> Points:
         raise InputError('these are not points. Write {"seal": [[x, y], ...], "background": [[x, y], ...]}.')
     points: Points = {}
     for name, pairs in document.items():
+        if _is_boxes(name):
+            continue
         label = class_named(name)
         if isinstance(pairs, str) or not isinstance(pairs, Iterable | None):
             raise InputError(f"{shown(name)} holds {shown(pairs)}. Give it a list of [x, y] points.")
         for pair in () if pairs is None else pairs:
             add_point(points, pair, label, shape)
     return points
+
+
+def parse_boxes(document: Mapping[str, Any], shape: tuple[int, ...]) -> list[MarkBox] | None:
+    """Return a points document's boxes, or None if it has no such list."""
+    lists = [entries or [] for name, entries in document.items() if _is_boxes(name)]
+    if not all(isinstance(entries, list | tuple) for entries in lists):
+        raise InputError(f'"boxes" is not a list. {BOX_FORM}')
+    return [mark_box(entry, shape) for entries in lists for entry in entries] if lists else None
+
+
+def mark_box(entry: Any, shape: tuple[int, ...]) -> MarkBox:
+    """Check one entry of a list of boxes against its page's height and width."""
+    match entry:
+        case {"kind": name, "box": [x0, y0, x1, y1]} | {"not": name, "box": [x0, y0, x1, y1]} if class_named(
+            name
+        ):
+            (x0, y0), (x1, y1) = coordinates((x0, y0)), coordinates((x1, y1))
+            box = Box(floor(x0), floor(y0), ceil(x1), ceil(y1)) & Box(0, 0, shape[1], shape[0])
+            if box.area:
+                return MarkBox(cast(Kind, name_of(class_named(name))), box, "kind" in entry)
+    raise InputError(f"{shown(entry)} is no box on the {shape[1]}x{shape[0]} page. {BOX_FORM}")
+
+
+def box_json(box: MarkBox) -> dict[str, Any]:
+    return {"kind" if box.present else "not": box.kind, "box": list(box.box)}
+
+
+def names_handwriting(document: Mapping[str, Any]) -> bool:
+    return any(class_named(name) == Label.HANDWRITING for name in document if not _is_boxes(name))
+
+
+def _is_boxes(name: object) -> bool:
+    return str(name).strip().lower() == "boxes"
 
 
 def add_point(points: Points, pair: object, label: Label, shape: tuple[int, ...]) -> None:
@@ -76,7 +113,7 @@ def coordinates(pair: Any) -> tuple[float, float]:
 def read_points(document: Any, shape: tuple[int, ...]) -> Labels:
     """Return a points document's labels. Unless it lists handwriting, its signature is any pen's ink."""
     points = parse_points(document, shape)
-    return labels_of(points, shape, Label.HANDWRITING in map(class_named, document))
+    return replace(labels_of(points, shape, names_handwriting(document)), boxes=parse_boxes(document, shape))
 
 
 def labels_of(points: Points, shape: tuple[int, ...], knows_handwriting: bool) -> Labels:
@@ -99,11 +136,14 @@ def by_class(points: Points) -> dict[str, list[tuple[int, int]]]:
     }
 
 
-def encode_points(points: Points, knows_handwriting: bool = False) -> bytes:
-    classes = {
+def encode_points(
+    points: Points, knows_handwriting: bool = False, boxes: Iterable[MarkBox] | None = None
+) -> bytes:
+    classes: dict[str, Any] = {
         name: pairs
         for name, pairs in by_class(points).items()
         if pairs or knows_handwriting or name != "handwriting"
     }
+    classes |= {} if boxes is None else {"boxes": list(map(box_json, boxes))}
     lines = (f'  "{name}": {json.dumps(pairs)}' for name, pairs in classes.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()

@@ -43,7 +43,7 @@ def write_retouched(file: BinaryIO, source: BinaryIO, page: Page, picture: Rgb, 
     turn = orientation(image) if exif else 1
     samples: Samples = metadata.as_stored(picture, turn)
     if (bits, color) != (8, _RGB) or {"icc_profile", "transparency"} & image.info.keys():
-        after = samples
+        after = metadata.as_stored(picture, turn)
         if bits == 16:  # of which Pillow keeps eight
             source.seek(0)
             bgra = cv2.imdecode(np.frombuffer(source.read(), np.uint8), cv2.IMREAD_UNCHANGED)

@@ -1,22 +1,28 @@
 // Ties the stage, the panel and the keyboard to the server, which does all of the learning.
 
 import * as api from "./api.js";
-import { hintAfter } from "./hints.js";
 import * as panel from "./panel.js";
 import { $ } from "./panel.js";
 import { drawPlot } from "./plot.js";
+import { Selection } from "./selection.js";
 import { Stage } from "./stage.js";
+import { isDoubtful, showStrip } from "./strip.js";
 
-const HEARTBEAT = 2000; // milliseconds between asking whether the server is there, and has news
+const HEARTBEAT = 1000; // milliseconds between asking whether the server is there, and has news
 const TOOLS = Object.fromEntries([...$("tools").children].map((button) => [button.lastChild.textContent.toLowerCase(), button.dataset.tool]));
+const KINDS = { 1: "seal", 2: "signature", h: "handwriting", 3: "nothing", Delete: "nothing", Backspace: "nothing", r: "reset" };
 const VIEWS = [...$("views").children].map((button) => button.dataset.view);
 
-const state = { pages: [], page: 0, view: "overlay", axes: [], revision: null, stroke: null };
+const state = { pages: [], page: 0, view: "overlay", axes: [], revision: null, overview: null, version: null };
 let warnedOfPictures = false;
 const unsaved = new Map(); // why, for each page whose labels are not on disk
 const stage = new Stage($("stage"), {
   onStroke: (stroke) => edit("stroke", stroke),
-  onMove: () => panel.showPixel(stage.pixel(), stage.scale),
+  onEdges: confirmEdges,
+  onMove: () => {
+    panel.showPixel(stage.pixel(), stage.scale);
+    panel.showSelection(stage.selection);
+  },
 });
 
 // Jobs run one at a time, in order. A preview is fetched whenever none waits, and is shown only if none
@@ -56,14 +62,18 @@ async function refresh() {
   if (!stage.page) {
     const [pixels, labels] = await Promise.all([api.pixels(page), api.get(`pages/${page}/labels`)]);
     if (page !== state.page) return;
-    stage.page = pixels;
+    [stage.page, state.version] = [pixels, labels.version];
     stage.fit();
     takeLabels(page, labels);
   }
   const preview = await api.preview(page, state.view, state.axes);
   if (jobs.length) return;
-  if (state.stroke) panel.showNotice("hint", hintAfter(state.stroke, stage.preview, preview));
-  Object.assign(state, { revision: preview.revision, stroke: null });
+  if (preview.labels.version !== state.version) return open(page); // the image was replaced
+  if (preview.change) panel.showNotice("change", preview.change);
+  state.revision = preview.revision;
+  // A mark whose edges were just moved stays picked, as it is now.
+  const moved = preview.marks.find((mark) => stage.selection?.isOf(mark));
+  if (moved) stage.selection.mark = moved;
   stage.preview?.tiles.forEach((tile) => tile.image.close());
   stage.update({ preview });
   takeLabels(page, preview.labels);
@@ -73,9 +83,17 @@ async function refresh() {
 async function listen() {
   if (working || document.hidden) return;
   await attempt(async () => {
-    const { revision } = await api.get("revision");
-    if (!working && stage.preview && revision !== state.revision) enqueue();
+    const { page } = state;
+    const { revision, overview, version } = await api.get(`revision?page=${page}`);
+    const isNew = revision !== state.revision || (page === state.page && version !== state.version);
+    if (!working && stage.preview && isNew) enqueue();
+    if (overview !== state.overview) await listPages(overview);
   });
+}
+
+async function listPages(overview) {
+  Object.assign(state, { overview, pages: await api.get("pages") });
+  showStrip(state.pages, open);
 }
 
 function takeLabels(page, labels) {
@@ -89,12 +107,10 @@ function takeLabels(page, labels) {
 
 function edit(action, stroke, page = state.page) {
   $("saved").textContent = "";
-  panel.showNotice("hint", "");
+  panel.showNotice("change", "");
   enqueue(async () => {
     try {
-      const labels = await api.post(`pages/${page}/${action}`, stroke);
-      state.stroke = action === "stroke" && page === state.page ? { ...stroke, changed: labels.changed } : null;
-      takeLabels(page, labels);
+      takeLabels(page, await api.post(`pages/${page}/${action}`, stroke));
     } finally {
       stage.strokes.delete(stroke);
       stage.update();
@@ -102,14 +118,40 @@ function edit(action, stroke, page = state.page) {
   });
 }
 
+// Say what the picked mark or the new box is.
+function chooseKind(choice) {
+  const { selection } = stage;
+  const kind = ["nothing", "reset"].includes(choice) ? null : choice;
+  if (kind ? !selection.isEmpty : selection.mark) edit("box", selection.edit(kind, choice === "reset"));
+  stage.update({ selection: null });
+}
+
+function confirmEdges() {
+  const { selection } = stage;
+  if (!selection?.mark || selection.mark.dismissed || !selection.isMoved || selection.isEmpty) return;
+  edit("box", selection.edit(selection.mark.kind));
+  selection.mark = { ...selection.mark, box: selection.box };
+}
+
+function pickNext(step) {
+  const selection = Selection.after(stage.selection, stage.preview?.marks ?? [], step);
+  chooseTool("box");
+  stage.update({ selection });
+}
+
+function openDoubtful(step) {
+  const { page, pages } = state;
+  const others = pages.map((_, at) => (page + step * (at + 1) + pages.length) % pages.length);
+  open(others.find((other) => isDoubtful(pages[other])));
+}
+
 function open(page) {
   if (!state.pages[page]) return;
-  Object.assign(state, { page, stroke: null });
-  panel.showNotice("hint", "");
+  state.page = page;
   history.replaceState(null, "", `#${page + 1}`);
   panel.showPage(state.pages, page);
   stage.page?.close();
-  stage.update({ page: null, preview: null, points: {}, cursor: null });
+  stage.update({ page: null, preview: null, points: {}, cursor: null, selection: null });
   enqueue();
 }
 
@@ -122,7 +164,7 @@ function saveModel() {
 }
 
 function chooseTool(tool) {
-  stage.update({ tool });
+  stage.update({ tool, selection: null });
   panel.showChoice("tools", "tool", tool);
 }
 
@@ -170,11 +212,19 @@ function actionOf({ key, shiftKey, ctrlKey, metaKey, altKey, target }) {
     ...(target.matches("input, select") || altKey ? {} : arrows),
     ...(target.matches("button, select, [type=checkbox]") ? {} : presses),
     ...Object.fromEntries(Object.entries(TOOLS).map(([own, tool]) => [own, () => chooseTool(tool)])),
+    ...Object.fromEntries(Object.entries(stage.selection ? KINDS : {}).map(([own, kind]) => [own, () => chooseKind(kind)])),
+    m: () => pickNext(shiftKey ? -1 : 1),
+    n: () => openDoubtful(shiftKey ? -1 : 1),
+    e: () => {
+      stage.selection?.nextCorner();
+      stage.update();
+    },
+    Escape: () => stage.update({ selection: null }),
     t: () => $("show-tags").click(),
     p: () => $("show-points").click(),
     v: () => chooseView(VIEWS.at((VIEWS.indexOf(state.view) + (shiftKey ? -1 : 1)) % VIEWS.length)),
-    "[": () => resizeBrush(-3),
-    "]": () => resizeBrush(3),
+    "[": () => resizeBrush(-2),
+    "]": () => resizeBrush(2),
     "+": () => stage.zoom(1.5),
     "=": () => stage.zoom(1.5),
     "-": () => stage.zoom(1 / 1.5),
@@ -199,6 +249,8 @@ addEventListener("click", (event) => event.detail && event.target.closest("butto
 
 for (const button of $("tools").children) button.onclick = () => chooseTool(button.dataset.tool);
 for (const button of $("views").children) button.onclick = () => chooseView(button.dataset.view);
+for (const button of $("kinds").querySelectorAll("button")) button.onclick = () => chooseKind(button.dataset.kind);
+$("next-doubt").onclick = () => openDoubtful(1);
 $("brush").oninput = () => resizeBrush(0);
 $("undo").onclick = () => edit("undo");
 $("redo").onclick = () => edit("redo");
@@ -216,8 +268,7 @@ setInterval(listen, HEARTBEAT);
 chooseTool("seal");
 panel.showChoice("views", "view", state.view);
 enqueue(async () => {
-  state.pages = await api.get("pages");
-  panel.showStrip(state.pages, open);
+  await listPages(null);
   const asked = Number(location.hash.slice(1)) - 1;
   open(state.pages[asked] ? asked : 0);
 });

@@ -4,36 +4,24 @@ import { drawPlot } from "./plot.js";
 
 export const $ = (id) => document.getElementById(id);
 
-function element(tag, properties, ...children) {
+export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
 
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
-export function showStrip(pages, open) {
-  const buttons = pages.map((page, index) =>
-    element(
-      "button",
-      { title: page.title, className: page.labeled ? "labeled" : "", onclick: () => open(index) },
-      element("img", { loading: "lazy", alt: "", src: `pages/${index}/thumbnail` }),
-      element("span", {}, page.count > 1 ? `${page.number} · ${page.name}` : page.name),
-    ),
-  );
-  $("strip").replaceChildren(...buttons);
-  $("strip").hidden = pages.length < 2;
-}
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function showPage(pages, index) {
   $("title").textContent = pages[index].title;
   document.title = `${pages[index].title} · sealseg`;
-  [...$("strip").children].forEach((button, at) => (button.ariaCurrent = at === index));
-  $("strip").children[index].scrollIntoView({ block: "nearest" });
+  $("place").textContent = `${index + 1} of ${pages.length}`;
+  [...$("thumbnails").children].forEach((button, at) => (button.ariaCurrent = at === index));
+  $("thumbnails").children[index].scrollIntoView({ block: "nearest" });
   for (const cell of $("counts").querySelectorAll("td")) cell.textContent = "";
   $("undo").disabled = $("redo").disabled = true;
   $("status").textContent = "";
-  showNotice("note", "");
+  for (const id of ["note", "change", "remarks"]) showNotice(id, "");
 }
 
 // What was found may no longer be true, so it goes.
@@ -58,14 +46,15 @@ export function showLabels(index, { points, canUndo, canRedo, file, labeled, sav
   $("undo").disabled = !canUndo;
   $("redo").disabled = !canRedo;
   $("status").textContent = saveError ? "Not saved" : saved ? `Labels saved in ${file}` : "";
-  $("strip").children[index].classList.toggle("labeled", labeled);
+  $("thumbnails").children[index].classList.toggle("labeled", labeled);
   showNotice("note", note);
 }
 
-export function showPreview({ marks, machines, lack, doubts, kept, losesColors, command, plot }) {
+export function showPreview({ marks, remarks, machines, lack, canSave, doubts, kept, losesColors, command, plot }) {
   for (const kind of ["seal", "signature", "handwriting"]) {
-    $(`found-${kind}`).textContent = marks.filter((mark) => mark.kind === kind).length;
+    $(`found-${kind}`).textContent = marks.filter((mark) => mark.kind === kind && mark.score).length;
   }
+  showNotice("remarks", remarks.join(" "));
   const rows = machines.map(({ name, margin, vectors, errors }) => {
     const heading = element("th", { title: name }, name.replace(/ against \w+ and \w+/, " / rest").replace("against", "/"));
     return element("tr", {}, heading, ...[margin, vectors, errors].map((value) => element("td", {}, value)));
@@ -74,8 +63,8 @@ export function showPreview({ marks, machines, lack, doubts, kept, losesColors, 
   $("lack").textContent = lack;
   $("doubts").replaceChildren(...doubts.map((doubt) => element("li", {}, doubt)));
   $("doubting").hidden = !doubts.length;
-  $("save").disabled = Boolean(lack);
-  showNotice("command", lack ? "" : command);
+  $("save").disabled = !canSave;
+  showNotice("command", canSave ? command : "");
   showNotice("kept", [
     kept && `Keeps ${counted(kept.marks, "mark")} and ${counted(kept.colors, "color sample")} that the earlier model learned elsewhere.`,
     losesColors && "The earlier model's color samples are for another --rgb, and are left out.",
@@ -98,7 +87,18 @@ export function showPixel(pixel, scale) {
   $("zoom").textContent = `${Math.round(scale * 100)}%`;
 }
 
+// Offer the kinds for a picked mark or a new box.
+export function showSelection(selection) {
+  $("kinds").hidden = !selection || selection.isEmpty;
+  if (!selection) return;
+  const { mark } = selection;
+  const words = !mark ? "The new box is" : selection.isMoved ? "Enter confirms the edges of this" : "This is";
+  if ($("picked").textContent !== words) $("picked").textContent = words;
+  showChoice("kinds", "kind", mark?.dismissed ? "nothing" : mark?.kind);
+  $("kinds").lastElementChild.disabled = !mark?.boxed;
+}
+
 // Mark one button of a group as chosen.
 export function showChoice(group, key, value) {
-  for (const button of $(group).children) button.ariaPressed = button.dataset[key] === value;
+  for (const button of $(group).querySelectorAll("button")) button.ariaPressed = button.dataset[key] === value;
 }

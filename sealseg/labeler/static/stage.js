@@ -1,11 +1,14 @@
-// The page on its canvas: zoom, pan, the cursor and the strokes being drawn.
+// The page on its canvas: zoom, pan, the cursor, and the strokes and boxes being drawn.
 
 import { begin } from "./canvas.js";
-import { drawCursor, drawDoubts, drawPoints, drawStroke, drawTag } from "./symbols.js";
+import { Selection } from "./selection.js";
+import { drawCursor, drawDoubts, drawPoints, drawSelection, drawStroke, drawTag } from "./symbols.js";
 
 const MAX_SCALE = 64;
 const MAX_RADIUS = 1000; // the server's limit
-const DRAG = 4; // screen pixels that a click may slip before it is a brush stroke
+const SLIP = 8; // screen pixels that a click may slip before it is a drag
+const STEP = 2; // and those between two points of a stroke
+const A4_MILLIMETERS = 250; // the side of a square of its area
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
@@ -15,7 +18,8 @@ export class Stage {
   points = {};
   strokes = new Set(); // shown until the server has turned them into points
   tool = "seal";
-  brush = 10; // about its radius on the screen
+  brush = 4; // its radius in quarters of a millimeter, if the page is A4; the zoom does not change what it covers
+  selection = null;
   showsTags = true;
   showsPoints = true;
   panning = false;
@@ -28,8 +32,8 @@ export class Stage {
   #pointers = new Map(); // where each one that is down is
   #probe = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
 
-  constructor(canvas, { onStroke, onMove }) {
-    Object.assign(this, { canvas, onStroke, onMove });
+  constructor(canvas, { onStroke, onEdges, onMove }) {
+    Object.assign(this, { canvas, onStroke, onEdges, onMove });
     canvas.addEventListener("pointerdown", (event) => this.#press(event));
     canvas.addEventListener("pointermove", (event) => this.#move(event));
     canvas.addEventListener("pointercancel", () => this.#abandon());
@@ -74,6 +78,10 @@ export class Stage {
   nudge(dx, dy) {
     if (!this.page) return;
     const step = Math.ceil(1 / this.scale);
+    if (this.selection) {
+      this.selection.nudge([dx * step, dy * step]);
+      return this.update();
+    }
     const [x, y] = (this.cursor ?? this.#middle()).map(Math.floor);
     const cursor = [clamp(x + dx * step, 0, this.page.width - 1) + 0.5, clamp(y + dy * step, 0, this.page.height - 1) + 0.5];
     const [left, top] = this.#toScreen(cursor);
@@ -82,7 +90,9 @@ export class Stage {
   }
 
   labelCursor() {
-    if (this.pixel()) this.onStroke(this.#startStroke());
+    if (this.selection) this.onEdges();
+    else if (this.pixel() && this.tool === "box") this.update({ selection: Selection.drawnFrom(this.cursor) });
+    else if (this.pixel()) this.onStroke(this.#startStroke());
   }
 
   // The pixel under the cursor, if that is on the page.
@@ -118,7 +128,8 @@ export class Stage {
 
   // The pixels of the page that the brush reaches beyond the one under the cursor.
   #radius() {
-    return clamp(Math.round(this.brush / this.scale - 0.5), 0, MAX_RADIUS);
+    const millimeter = Math.max(Math.sqrt(this.page.width * this.page.height) / A4_MILLIMETERS, 3);
+    return Math.min(Math.round((this.brush * millimeter) / 4), MAX_RADIUS);
   }
 
   #startStroke() {
@@ -134,7 +145,10 @@ export class Stage {
     if (this.#pointers.size > 1) return this.#abandon(); // the first finger began a pinch, not a stroke
     this.update({ cursor: this.#toPage(this.#at(event)) });
     const pans = this.panning || event.button !== 0;
-    this.#drag = { last: this.#at(event), stroke: pans ? null : this.#startStroke() };
+    this.#drag = { pans, last: this.#at(event), start: this.cursor, moved: false };
+    if (pans) return;
+    if (this.tool === "box") this.#drag.grips = this.selection?.grip(this.cursor, this.scale);
+    else this.#drag.stroke = this.#startStroke();
   }
 
   #move(event) {
@@ -142,12 +156,18 @@ export class Stage {
     if (from) this.#pointers.set(event.pointerId, at);
     if (from && this.#pointers.size > 1) return this.#pinch(from, at);
     const moved = from && drag && [at[0] - drag.last[0], at[1] - drag.last[1]];
-    if (moved && (!drag.stroke || Math.hypot(...moved) > DRAG)) {
-      if (drag.stroke) drag.stroke.path.push(this.#toPage(at));
-      else this.#pan(moved);
-      drag.last = at;
+    if (moved && (drag.pans || Math.hypot(...moved) > (drag.moved || drag.grips ? STEP : SLIP))) {
+      if (drag.pans) this.#pan(moved);
+      else if (drag.stroke) drag.stroke.path.push(this.#toPage(at));
+      else this.#dragBox(drag, this.#toPage(at));
+      Object.assign(drag, { last: at, moved: true });
     }
     this.update({ cursor: this.#toPage(at) });
+  }
+
+  #dragBox({ moved, grips, start }, place) {
+    if (!moved && !grips) this.selection = Selection.drawnFrom(start);
+    this.selection?.dragTo(place);
   }
 
   // One finger has moved: zoom about the point between it and another, and follow that point.
@@ -168,8 +188,11 @@ export class Stage {
 
   #release(event) {
     this.#pointers.delete(event.pointerId);
-    if (this.#drag?.stroke) this.onStroke(this.#drag.stroke);
+    const { stroke, pans = true, moved, start } = this.#drag ?? {};
     this.#drag = null;
+    if (stroke) this.onStroke(stroke);
+    else if (!pans && moved) this.onEdges();
+    else if (!pans) this.update({ selection: Selection.at(start, this.preview?.marks ?? []) });
   }
 
   #wheel(event) {
@@ -188,7 +211,7 @@ export class Stage {
     this.#drawPage(context);
     this.strokes.forEach((stroke) => drawStroke(context, stroke));
     context.restore();
-    if (this.showsTags && this.preview?.view === "overlay") {
+    if (this.showsTags && this.preview && (this.tool === "box" || this.preview.view === "overlay")) {
       for (const mark of this.preview.marks) drawTag(context, mark, this.#toScreen(mark.box), this.#toScreen(mark.box.slice(2)));
     }
     const centers = (points) => points.map(([x, y]) => this.#toScreen([x + 0.5, y + 0.5]));
@@ -196,9 +219,14 @@ export class Stage {
       for (const [name, points] of Object.entries(this.points)) drawPoints(context, name, centers(points), this.scale);
       drawDoubts(context, centers(this.preview?.doubted ?? []));
     }
+    if (this.selection) {
+      const { box, raw, edges } = this.selection;
+      const corner = edges.length === 2 && this.#toScreen(edges.map((edge) => raw[edge]));
+      drawSelection(context, this.#toScreen(box), this.#toScreen(box.slice(2)), corner);
+    }
     if (this.cursor && !this.panning) {
       const [center] = centers([this.cursor.map(Math.floor)]);
-      drawCursor(context, this.tool, center, (this.#radius() + 0.5) * this.scale, this.scale);
+      drawCursor(context, this.tool, center, this.tool === "box" ? 3 : (this.#radius() + 0.5) * this.scale, this.scale);
     }
   }
 

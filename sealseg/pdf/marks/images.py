@@ -20,7 +20,7 @@ from sealseg.pdf.marks.renderer import ObjectRenderer, Part
 from sealseg.separate.cleaning import clean
 from sealseg.separate.erasing import MARGIN
 from sealseg.separate.policy import Selection, kind_of
-from sealseg.types import Box, Mark, Rgb, Segmentation, Troubles
+from sealseg.types import Bits, Box, Mark, Rgb, Segmentation, Taught, Troubles
 
 STRAY = 0.03  # the share of an image's ink that may be specks, and no content
 MAX_SEAM = 8  # of 255: a step in the paper's color that shows
@@ -155,9 +155,16 @@ def _moved(mark: Mark, to_page: Matrix, image: Box) -> Mark | None:
     box, whole = _on_image(mark.box, to_page, image), mark.whole and _on_image(mark.whole, to_page, image)
     if not box.area:
         return None
-    to_ink = Matrix(1, 0, 0, 1, *box[:2]) @ to_page @ Matrix(1, 0, 0, 1, -mark.box.x0, -mark.box.y0)
-    ink = _sampled(mark.ink * np.uint8(255), to_ink, box) > 100
-    return replace(mark, box=box, ink=ink, whole=whole) if ink.any() else None
+
+    def moved(bits: Bits, at: Box, to: Box) -> Bits:
+        to_bits = Matrix(1, 0, 0, 1, *to[:2]) @ to_page @ Matrix(1, 0, 0, 1, -at.x0, -at.y0)
+        return _sampled(bits * np.uint8(255), to_bits, to) > 100
+
+    ink, taught = moved(mark.ink, mark.box, box), mark.taught
+    if taught:
+        area = _on_image(taught.box, to_page, image)
+        taught = Taught(area, moved(taught.own, taught.box, area), moved(taught.others, taught.box, area))
+    return replace(mark, box=box, ink=ink, whole=whole, taught=taught) if ink.any() else None
 
 
 def _sampled(source: Rgb, to_source: Matrix, box: Box) -> Rgb:

@@ -40,4 +40,4 @@ def has_words_left(evidence: Evidence, before: View, after: View) -> bool:
         for cell in cells
         if (cell | area) == area
     )
-    return sum(bared) >= MIN_LETTERS
+    return sum(map(bool, bared)) >= MIN_LETTERS

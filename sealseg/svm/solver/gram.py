@@ -24,7 +24,7 @@ class LowRank:
 
     @cached_property
     def matrix(self) -> Array:
-        return self.factor.T @ self.factor
+        return np.asarray(self.factor.T @ self.factor)
 
     @cached_property
     def diagonal(self) -> Array:
@@ -42,11 +42,11 @@ class LowRank:
         return min(30_000_000 // max(len(self.factor), 1) ** 2, 3000)
 
     def times(self, beta: Array) -> Array:
-        return self.factor.T @ (self.factor @ beta) if self.thin else self.matrix @ beta
+        return np.asarray(self.factor.T @ (self.factor @ beta) if self.thin else self.matrix @ beta)
 
     def columns_times(self, rows: Indices, change: Array) -> Array:
         w = self.block(rows).factor @ change
-        return self.factor.T @ w.astype(self.factor.dtype)
+        return np.asarray(self.factor.T @ w.astype(self.factor.dtype))
 
     def block(self, rows: Indices, from_cache: bool = False) -> "LowRank":
         return LowRank(self.factor.take(rows, axis=1).astype(np.float64, copy=False))
@@ -79,7 +79,7 @@ class Dense:
         return self.matrix.diagonal()
 
     def times(self, beta: Array) -> Array:
-        return self.matrix @ beta
+        return np.asarray(self.matrix @ beta)
 
     def block(self, rows: Indices) -> "Dense":
         return Dense(self.matrix.take(rows, axis=0).take(rows, axis=1))
@@ -139,7 +139,7 @@ class KernelCache:
                 new[part] = self.compute_rows(self.X[missing[part]])
             self.slot[missing] = self.used + np.arange(len(missing))
             self.used += len(missing)
-        return self.slot[samples]
+        return np.asarray(self.slot[samples])
 
 
 Gram = LowRank | KernelCache
