@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lowest lint bench model smoke samples
+.PHONY: demo test lowest tools lint bench model smoke samples
 
 demo: .venv/plain.installed
 	mkdir -p demo
@@ -22,6 +22,13 @@ lowest:
 		| sed -E 's/\[.*\]//; s/>=/==/; /-headless/{p; s/-headless//;}' > build/lowest/floors.txt
 	build/lowest/bin/pip install --quiet --constraint build/lowest/floors.txt --editable ".[test]"
 	build/lowest/bin/pytest -q tests/io tests/documents tests/cli tests/labeler/test_server.py tests/batch/test_dask.py
+
+# COCO files through Label Studio's and Datumaro's libraries, whose requirements exclude each other.
+tools:
+	for tool in label-studio-sdk "datumaro>=1.13"; do \
+		$(PYTHON) -m venv --clear build/tools && build/tools/bin/pip install --quiet --editable . pytest "$$tool" \
+		&& build/tools/bin/pytest -q tests/report/test_annotation_tools.py || exit; \
+	done
 
 lint: .venv/lint.installed
 	$(BIN)/ruff check .

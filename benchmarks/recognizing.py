@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
     cv2.setNumThreads(1)  # each side has one thread
     rng = Rng(0)
     designs = [Design.pick(rng, ring) for _ in range(MANY)]  # all alike, which is the hardest to search
-    designs[:SEALS] = map(titled, designs[:SEALS], TITLES)
+    designs[:SEALS] = map(titled, designs[:SEALS], TITLES, strict=False)
     crops = [on_paper(press(rng, design.cut(), 0.3, crossed=False)) for design in designs[:SEALS]]
     reading(bench, crops)
     matching([press(rng, design.cut(), 0.2, crossed=False) for design in designs], crops)
@@ -68,7 +68,7 @@ def reading(bench: Bench, crops: list[Rgb]) -> None:
         subprocess.run([sys.executable, "-c", PADDLE, *paths], capture_output=True, check=True).stdout
     )
     found = [as_one_seal(crop) for crop in crops]
-    ours = seconds(lambda: list(map(sealseg.read, crops, found)), 3)
+    ours = seconds(lambda: list(map(sealseg.read, crops, found, strict=False)), 3)
     faster("read a seal that was found", ours / SEALS, "PaddleOCR's seal pipeline", peer / SEALS)
     ours = seconds(lambda: [sealseg.read(crop, as_one_seal(crop)) for crop in crops], 3)
     faster("find and read a cropped seal", ours / SEALS, "the same", peer / SEALS)
@@ -88,7 +88,10 @@ def matching(impressions: list[Impression], crops: list[Rgb]) -> None:
     features = [sift(on_paper(each)) for each in impressions]
     peer = seconds(lambda: most_inliers(sift(crops[0]), features), 1)
     faster(f"match against {MANY:,} specimens", long, "SIFT and RANSAC against each", peer)
-    row(f"the right specimen among {MANY:,}", f"{sum(map(str.__eq__, matches(many), names))} of {SEALS}")
+    row(
+        f"the right specimen among {MANY:,}",
+        f"{sum(map(str.__eq__, matches(many), names, strict=False))} of {SEALS}",
+    )
 
 
 def sift(rgb: Rgb) -> tuple[np.ndarray, np.ndarray]:

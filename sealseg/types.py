@@ -73,13 +73,13 @@ class Box(NamedTuple):
     y1: int
 
     @classmethod
-    def around(cls, bits: Bits) -> "Box":
+    def around(cls, bits: Bits) -> Box:
         """Return the smallest box that holds every set pixel. There must be one."""
         columns, rows = np.flatnonzero(bits.any(axis=0)), np.flatnonzero(bits.any(axis=1))
         return cls(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
 
     @classmethod
-    def whole(cls, array: NDArray[np.generic]) -> "Box":
+    def whole(cls, array: NDArray[np.generic]) -> Box:
         return cls(0, 0, array.shape[1], array.shape[0])
 
     @property
@@ -98,34 +98,34 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.y0, self.y1), slice(self.x0, self.x1)
 
-    def grown(self, margin: int) -> "Box":
+    def grown(self, margin: int) -> Box:
         return Box(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
 
-    def moved(self, dx: int, dy: int) -> "Box":
+    def moved(self, dx: int, dy: int) -> Box:
         return Box(self.x0 + dx, self.y0 + dy, self.x1 + dx, self.y1 + dy)
 
-    def scaled(self, zoom: float) -> "Box":
+    def scaled(self, zoom: float) -> Box:
         return Box(*(round(edge * zoom) for edge in self))
 
-    def turned(self, turn: int, size: tuple[int, ...]) -> "Box":
+    def turned(self, turn: int, size: tuple[int, ...]) -> Box:
         """Return where this box lies once its page, of this width and height, is turned anticlockwise."""
         if not turn % 360:
             return self
         return Box(self.y0, size[0] - self.x1, self.y1, size[0] - self.x0).turned(turn - 90, size[::-1])
 
-    def iou(self, other: "Box") -> float:
+    def iou(self, other: Box) -> float:
         """Return the area that two boxes share, over the area that they cover."""
         shared = (self & other).area
         return shared / max(self.area + other.area - shared, 1)
 
-    def inside(self, outer: "Box") -> "Box":
+    def inside(self, outer: Box) -> Box:
         """Return this box in the coordinates of a crop at `outer`."""
         return self.moved(-outer.x0, -outer.y0)
 
-    def __or__(self, other: "Box") -> "Box":
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+    def __or__(self, other: Box) -> Box:
+        return Box(*map(min, self[:2], other[:2], strict=False), *map(max, self[2:], other[2:], strict=False))
 
-    def __and__(self, other: "Box") -> "Box":
+    def __and__(self, other: Box) -> Box:
         x0, y0 = max(self.x0, other.x0), max(self.y0, other.y0)
         return Box(x0, y0, max(x0, min(self.x1, other.x1)), max(y0, min(self.y1, other.y1)))
 
@@ -185,7 +185,7 @@ class Mark:
     whole: Box | None = None  # the box of all of it, if a region cut it
     text: tuple[TextLine, ...] | None = None  # seals that were read: the title first
     match: Match | None = None  # seals that were matched
-    annotation: "StampAnnotation | None" = field(default=None, repr=False, compare=False)  # if it is one
+    annotation: StampAnnotation | None = field(default=None, repr=False, compare=False)  # if it is one
     taught: Taught | None = field(default=None, repr=False, compare=False)
 
     @property

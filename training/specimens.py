@@ -4,7 +4,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import sealseg
-from sealseg.api.recognizing import as_one_seal, draw_comparison
+from sealseg.api.recognizing import as_one_seal, compared
+from sealseg.recognize import picture
 from sealseg.types import Rgb
 from training.samples import BLACK, BOLD, FOLDER, RED, SANS, Page
 
@@ -40,8 +41,8 @@ def main() -> None:
     forged = card(6, "EXAMPLE GRADING LTD")
     alone = as_one_seal(forged)
     rows = [
-        draw_comparison(*each, sealseg.load_specimens(SPECIMENS))
-        for each in ((page.rgb, found, seal), (forged, alone, *alone.marks))
+        picture.draw(*compared(*each, sealseg.load_specimens(SPECIMENS))[1].values())
+        for each in ((page.rgb, found), (forged, alone))
     ]
     Image.fromarray(np.vstack(rows)).save(IMAGES / "match.jpg", quality=80)
 

@@ -1,12 +1,11 @@
 """Whose seal it is: its text, and the specimen that it matches."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -20,16 +19,15 @@ from sealseg.documents.reading import read_pages
 from sealseg.errors import InputError
 from sealseg.imaging.pixels import PageLike, as_rgb, stretch_of
 from sealseg.io.formats import FORMATS, Page
-from sealseg.recognize import picture
+from sealseg.recognize.comparison import Comparison
 from sealseg.recognize.crops import one_seal
 from sealseg.recognize.engines import RAPID_LANGUAGES, Engine, RapidOcr, Tesseract
 from sealseg.recognize.impression import Impression, components
 from sealseg.recognize.match import Specimens, match_seal
 from sealseg.recognize.text import read_seal
-from sealseg.types import Box, File, Ink, Mark, Rgb, Segmentation
+from sealseg.types import Box, File, Ink, Mark, Segmentation
 
 log = logging.getLogger(__name__)
-Found = TypeVar("Found", bound=Segmentation)
 
 MAX_COVERED_LIGHT = 0.7  # of the light that the seal's ink would leave: a darker pixel has print on it too
 MAX_CROP_SIDE = 1000  # pixels, or 85 mm at 300 dpi: in a larger specimen, the seal must be found first
@@ -39,7 +37,9 @@ MAX_PIECES = 200  # letters and strokes in one seal. A picture with more is a pa
 
 
 @threads.limited()
-def read(page: PageLike, found: Found, *, lang: str | None = None, recognizer: File | None = None) -> Found:
+def read[Found: Segmentation](
+    page: PageLike, found: Found, *, lang: str | None = None, recognizer: File | None = None
+) -> Found:
     """Return `found` with each seal's `text`: its legible lines, the title first.
 
     `lang` is one of Tesseract's codes, such as `vie`. `recognizer` is a folder with a PP-OCR recognition
@@ -49,24 +49,32 @@ def read(page: PageLike, found: Found, *, lang: str | None = None, recognizer: F
             print(mark.text)
     """
     engine = load_engine(lang, Path(recognizer) if recognizer else None)
-    return _with_seals(page, found, lambda mark, seal: replace(mark, text=read_seal(seal, engine)))
+    texts = {number: read_seal(seal, engine) for number, seal in _impressions(page, found).items()}
+    marks = [replace(mark, text=texts[n]) if n in texts else mark for n, mark in enumerate(found.marks)]
+    return replace(found, marks=marks)
 
 
-@threads.limited()
-def match(page: PageLike, found: Found, specimens: Specimens | File) -> Found:
+def match[Found: Segmentation](page: PageLike, found: Found, specimens: Specimens | File) -> Found:
     """Return `found` with each seal's `match`: the nearest specimen, a score and a verdict.
 
     For more than one page, call `load_specimens` once and pass what it returns.
     """
     known = specimens if isinstance(specimens, Specimens) else load_specimens(specimens)
-    return _with_seals(page, found, lambda mark, seal: replace(mark, match=match_seal(seal, known)[0]))
+    return compared(page, found, known)[0]
 
 
-def draw_comparison(page: PageLike, found: Segmentation, mark: Mark, specimens: Specimens) -> Rgb:
-    """Return a picture of one of the seals found, its nearest specimen, and the one laid over the other."""
-    seal = _impressions(page, found)[found.marks.index(mark)]
-    _, comparison = match_seal(seal, specimens)
-    return picture.draw(comparison) if comparison else as_rgb(page)[mark.box.slices]
+@threads.limited()
+def compared[Found: Segmentation](
+    page: PageLike, found: Found, specimens: Specimens
+) -> tuple[Found, dict[int, Comparison]]:
+    """Return what `match` does, and how each seal lies on its nearest specimen, by its place in `found`."""
+    results = {number: match_seal(seal, specimens) for number, seal in _impressions(page, found).items()}
+    marks = [
+        replace(mark, match=results[n][0]) if n in results else mark for n, mark in enumerate(found.marks)
+    ]
+    return replace(found, marks=marks), {
+        n: comparison for n, (_, comparison) in results.items() if comparison
+    }
 
 
 def as_one_seal(page: PageLike) -> Segmentation:
@@ -174,14 +182,6 @@ def _are_two(one: Mark, other: Mark) -> bool:
 def _pieces(found: Segmentation) -> int:
     _, stats, _ = components(found.marks[0].ink)
     return int((stats[:, cv2.CC_STAT_AREA] > 12).sum())  # specks aside
-
-
-def _with_seals(page: PageLike, found: Found, change: Callable[[Mark, Impression], Mark]) -> Found:
-    seals = _impressions(page, found)
-    marks = [
-        change(mark, seals[number]) if number in seals else mark for number, mark in enumerate(found.marks)
-    ]
-    return replace(found, marks=marks)
 
 
 def _impressions(page: PageLike, found: Segmentation) -> dict[int, Impression]:

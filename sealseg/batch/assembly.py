@@ -36,7 +36,7 @@ def assembled(results: Iterator[Result]) -> Iterable[Result]:
                     )
                 document.add(result.encoded)
                 result.encoded = None
-    except (BatchError, BrokenPipeError):
+    except BatchError, BrokenPipeError:
         raise
     except Exception as error:
         failed = ((result.task, result.report) for result in chain(done, results))

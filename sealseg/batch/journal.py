@@ -42,7 +42,7 @@ class Journal:
         try:
             fields, versions = json.loads(self._file.readline().partition(b" ")[2])
             report = PageReport(**fields)
-        except (ValueError, TypeError):  # a damaged line only costs doing its page again
+        except ValueError, TypeError:  # a damaged line only costs doing its page again
             return None
         return (
             Result(task, report, recalled=True) if list(map(version_of, report.written)) == versions else None

@@ -43,7 +43,7 @@ class Batch:
     resume: bool = False
     seconds: float = limit.SECONDS
 
-    def run(self) -> Generator[PageReport, None, None]:
+    def run(self) -> Generator[PageReport]:
         """Yield a report for each page, in input order, once its outputs are in place."""
         self._namer, self._total = Namer(self.inputs, self.outputs), len(self.inputs.files)
         with ExitStack() as stack:
@@ -71,7 +71,7 @@ class Batch:
         workers = self._workers(stack, self.jobs if long else min(self.jobs, len(files)))
         return workers.map, workers.job, workers.map(look_into, files, self._lost), len(files)
 
-    def _workers(self, stack: ExitStack, count: int) -> "Workers":
+    def _workers(self, stack: ExitStack, count: int) -> Workers:
         from sealseg.batch.executors import dask_workers, local_workers
 
         if self.scheduler:
@@ -102,7 +102,7 @@ class Batch:
             else "it crashed its worker. Check that a viewer opens it, or try fewer --jobs to save memory."
         )
 
-    def _journal(self, stack: ExitStack) -> "Journal | None":
+    def _journal(self, stack: ExitStack) -> Journal | None:
         names = [self.inputs.files[0].name, *(output.file for output in self.outputs if output.file)]
         if any(map(is_stream, names)):
             return None
@@ -111,7 +111,7 @@ class Batch:
         settings = self.job, self.outputs, self.pages, self.inputs.root
         return stack.enter_context(open_journal(settings, self.resume, self.warn))
 
-    def _steps(self, contents: Iterable[Contents], journal: "Journal | None") -> Iterator[Task | Result]:
+    def _steps(self, contents: Iterable[Contents], journal: Journal | None) -> Iterator[Task | Result]:
         for file, content in zip(self.inputs.files, contents, strict=True):
             if content is None:
                 log.info("%s: left out, since it is one of sealseg's plots.", file.name)
@@ -119,7 +119,7 @@ class Batch:
             self._total += len(steps) - 1
             yield from steps
 
-    def _plan(self, file: Input, contents: Contents, journal: "Journal | None") -> Sequence[Task | Result]:
+    def _plan(self, file: Input, contents: Contents, journal: Journal | None) -> Sequence[Task | Result]:
         """Return a task for each chosen page of a file, or its result where that is known already."""
         if contents is None:
             return []

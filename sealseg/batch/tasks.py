@@ -158,7 +158,7 @@ def version_of(path: str) -> list[int] | None:
     """Return what changes when a file does, or None if it is gone."""
     try:
         status = Path(path).stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return [status.st_size, status.st_mtime_ns]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -16,9 +16,6 @@ from sealseg.batch.limit import time_limit
 from sealseg.batch.tasks import BatchError, Job, Result
 from sealseg.io.formats import Page
 from sealseg.io.outputs import exit_at_once
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 AHEAD = 4  # calls under way for each worker: enough that one slow page idles nobody, and no more in memory
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
@@ -42,7 +39,7 @@ class Workers:
         self._executor = start()
         self._under_way: set[Future[Any]] = set()
 
-    def map(
+    def map[Item, Answer](
         self,
         function: Callable[[Item], Answer],
         items: Iterable[Item | Result],
@@ -79,7 +76,7 @@ class Workers:
             future.cancel()
         self._executor.shutdown()
 
-    def _submit(self, function: Callable[[Item], Answer], item: Item) -> Future[Answer]:
+    def _submit[Item, Answer](self, function: Callable[[Item], Answer], item: Item) -> Future[Answer]:
         try:
             future = self._executor.submit(_work, function, item, self._seconds)
         except BrokenExecutor:
@@ -89,7 +86,7 @@ class Workers:
         self._under_way.add(future)
         return future
 
-    def _collect(
+    def _collect[Item, Answer](
         self,
         function: Callable[[Item], Answer],
         item: Item,
@@ -112,7 +109,7 @@ class Workers:
         return isinstance(error, self._death)
 
 
-def _work(function: Callable[[Item], Answer], item: Item, seconds: float) -> Answer:
+def _work[Item, Answer](function: Callable[[Item], Answer], item: Item, seconds: float) -> Answer:
     with time_limit(seconds, exit_at_once):
         return function(item)
 

@@ -53,7 +53,7 @@ class _Commands(click.Group):
         try:
             super().invoke(ctx)
             sys.stdout.flush()
-        except (click.UsageError, click.exceptions.Exit):
+        except click.UsageError, click.exceptions.Exit:
             raise
         except UsageError as error:
             raise click.UsageError(str(error)) from error
@@ -62,7 +62,7 @@ class _Commands(click.Group):
             ctx.exit(Status.BAD_FILE)
         except BrokenPipeError:  # as after `| head`
             pass
-        except (KeyboardInterrupt, click.Abort):
+        except KeyboardInterrupt, click.Abort:
             log.info("Interrupted.")
             ctx.exit(Status.INTERRUPTED)
         except MemoryError:

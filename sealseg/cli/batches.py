@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -15,10 +15,8 @@ from sealseg.io.outputs import STDIO, is_stream
 from sealseg.jobs.request import Files
 from sealseg.report.files import writer_of
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
-
-def batch_options(command: Command) -> Command:
+def batch_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Add the arguments of `run`, and the options that every function on files takes."""
     options = (
         click.argument("images", nargs=-1, type=PATH, metavar="IMAGE..."),

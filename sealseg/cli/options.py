@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Value = TypeVar("Value")
 
 DEFAULT_MODEL = "sealseg.model.json"
 PATH = click.Path(allow_dash=True, readable=False)  # unchecked: a bad file is status 3, not wrong usage
@@ -29,7 +28,7 @@ def _pages(ctx: click.Context, param: click.Parameter, text: str | None) -> Page
     return parsed(PageChoice.of, text) if text is not None else PageChoice()
 
 
-def parsed(parse: Callable[[str], Value], text: str) -> Value:
+def parsed[Value](parse: Callable[[str], Value], text: str) -> Value:
     """Return what a parser of the library makes of an option's text. Its errors are wrong usage."""
     try:
         return parse(text)
@@ -81,7 +80,7 @@ region_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each page.")
 
 
-def choose_model(model_name: str | None) -> tuple["Model", str]:
+def choose_model(model_name: str | None) -> tuple[Model, str]:
     """Load the model that `-m` or its defaults name, say which it is, and return it with that name."""
     from sealseg.io.models import load_model
 

@@ -31,7 +31,7 @@ class Settings:
     tune: bool = False
 
     @classmethod
-    def of(cls, features: Features, classifier: Multiclass, kernel: str | None = None) -> "Settings":
+    def of(cls, features: Features, classifier: Multiclass, kernel: str | None = None) -> Settings:
         """Return the settings that a classifier was fitted with, as far as they suit another `kernel`."""
         svc = classifier.svc
         settings = cls(rgb=features.rgb, C=svc.C, strategy=classifier.strategy, loss=svc.loss)

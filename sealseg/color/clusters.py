@@ -41,7 +41,7 @@ class Inks:
     scale: int  # pixels of the page along one of the picture
 
     @classmethod
-    def of(cls, rgb: Rgb, q: float = Q, p: float = P) -> "Inks":
+    def of(cls, rgb: Rgb, q: float = Q, p: float = P) -> Inks:
         scale = -(-max(rgb.shape[:2]) // LONGEST_SIDE_PX)
         picture = np.asarray(Image.fromarray(rgb).reduce(scale))
         paper = Paper.of(picture).under(Box.whole(picture))

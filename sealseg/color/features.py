@@ -22,7 +22,7 @@ class Features:
     rgb: str | None = None
 
     @classmethod
-    def named(cls, names: Iterable[str] | None) -> "Features":
+    def named(cls, names: Iterable[str] | None) -> Features:
         """Read "R,G", "rgb" and the like."""
         if names is None:
             return cls()

@@ -27,13 +27,13 @@ class Samples:
     paper: Colors | None = None  # the R, G and B of each one's page, where known
 
     @classmethod
-    def at(cls, places: Places, rgb: Rgb, labels: Mask, paper: Floats) -> "Samples":
+    def at(cls, places: Places, rgb: Rgb, labels: Mask, paper: Floats) -> Samples:
         pixels = np.divmod(places, rgb.shape[1])
         papers = np.broadcast_to(paper.round().astype(np.uint8), (len(places), 3))
         return cls(rgb[pixels], labels[pixels], "RGB", papers)
 
     @classmethod
-    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+    def joined(cls, parts: Sequence[Samples]) -> Samples:
         papers = [part.paper for part in parts if part.paper is not None]
         return cls(
             np.concatenate([part.colors for part in parts]),
@@ -45,17 +45,17 @@ class Samples:
     def __len__(self) -> int:
         return len(self.classes)
 
-    def __getitem__(self, rows: Places | Bits) -> "Samples":
+    def __getitem__(self, rows: Places | Bits) -> Samples:
         paper = None if self.paper is None else self.paper[rows]
         return Samples(self.colors[rows], self.classes[rows], self.channels, paper)
 
-    def raw(self, channels: str) -> "Samples":
+    def raw(self, channels: str) -> Samples:
         """Keep these channels, and forget the paper."""
         return Samples(
             self.colors[:, [self.channels.index(name) for name in channels]], self.classes, channels
         )
 
-    def thinned(self, limit: int) -> "Samples":
+    def thinned(self, limit: int) -> Samples:
         """Keep at most `limit` of the three classes' samples, shared evenly and sorted by class."""
         return self[share([np.flatnonzero(self.classes == ink) for ink in CLASSES], limit)]
 

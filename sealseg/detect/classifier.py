@@ -36,7 +36,7 @@ class CalibratedSvm:
         """Return the probability that the answer is yes, for each proposal."""
         return self.calibration(self.machine(features(proposals, self.projection)))
 
-    def refit(self, proposals: Sequence[Proposal], answers: Sequence[bool]) -> "CalibratedSvm":
+    def refit(self, proposals: Sequence[Proposal], answers: Sequence[bool]) -> CalibratedSvm:
         """Return the SVM of these examples together with its own.
 
         The support vectors stand for its own, since they alone shaped it (Syed et al., 1999). The replay
@@ -65,7 +65,7 @@ class MarkClassifier:
                     scores[n][question] = score
         return scores
 
-    def refit(self, examples: Iterable[tuple[Proposal, Answers]]) -> "MarkClassifier":
+    def refit(self, examples: Iterable[tuple[Proposal, Answers]]) -> MarkClassifier:
         """Return the classifier that knows these examples too."""
         svms, listed = dict(self.svms), list(examples)
         for question, svm in self.svms.items():
@@ -85,7 +85,7 @@ class MarkClassifier:
         }
 
     @classmethod
-    def from_json(cls, data: Any) -> "MarkClassifier":
+    def from_json(cls, data: Any) -> MarkClassifier:
         def svm(own: Any) -> CalibratedSvm:
             line = Platt(*map(float, own["calibration"]))
             projection, replay = (np.array(own[name], np.float64) for name in ("projection", "anchors"))

@@ -59,7 +59,7 @@ class Detector:
         ]
         return turned, Canvas(upright, partial(cache.once, _upright_paper, turned), marks, verdicts)
 
-    def refit(self, exemplars: Sequence[Exemplar]) -> "Detector":
+    def refit(self, exemplars: Sequence[Exemplar]) -> Detector:
         """Return this built-in detector with its SVMs fitted again, with these labeled marks too."""
         # A class that no label mentions is treated as unlabeled, not as absent.
         named = {question for each in exemplars for question, yes in each.answers.items() if yes}

@@ -34,7 +34,7 @@ class Exemplar:
     proposal: Proposal | None = field(default=None, repr=False)  # if it is at hand, from the page itself
 
     @classmethod
-    def cut(cls, coarse: Rgb, box: Box, answers: Answers, color: Color) -> "Exemplar":
+    def cut(cls, coarse: Rgb, box: Box, answers: Answers, color: Color) -> Exemplar:
         """Return the exemplar of a box on an upright coarse page."""
         window = box.grown(CONTEXT) & Box.whole(coarse)
         _, jpeg = cv2.imencode(".jpg", coarse[window.slices][..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, QUALITY))

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,8 +13,6 @@ from sealseg.imaging.filters import resize
 from sealseg.imaging.paper import Paper
 from sealseg.imaging.pixels import PageLike, as_rgb, stretch_of
 from sealseg.types import Box, Rgb, StampAnnotation
-
-Result = TypeVar("Result")
 
 
 class PageCache:
@@ -27,12 +25,12 @@ class PageCache:
         self._kept: dict[Hashable, Any] = {}
 
     @property
-    def square(self) -> "PageCache":
+    def square(self) -> PageCache:
         """This page with square pixels, on which marks are looked for. Only a fax's are not square."""
         return self if self.stretch == (1, 1) else self._stretched
 
     @cached_property
-    def _stretched(self) -> "PageCache":
+    def _stretched(self) -> PageCache:
         return PageCache(np.asarray(cv2.resize(self.rgb, None, fx=self.stretch[0], fy=self.stretch[1])))
 
     @cached_property
@@ -48,7 +46,7 @@ class PageCache:
     def checksum(self) -> int:
         return zlib.crc32(self.square.coarse.data)
 
-    def once(self, work: Callable[..., Result], *arguments: Hashable) -> Result:
+    def once[Result](self, work: Callable[..., Result], *arguments: Hashable) -> Result:
         """Return `work(self, *arguments)`, which is called only the first time."""
         key = (work, *arguments)
         if key not in self._kept:

@@ -24,7 +24,7 @@ class Region:
     in_percent: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Region":
+    def parse(cls, text: str) -> Region:
         """Return the region that `900,400,1600,700` or `55%,45%,100%,100%` stands for."""
         plain = unicodedata.normalize("NFKC", text)  # Chinese keyboards give full-width commas
         words, in_percent = [word.strip() for word in plain.replace(" %", "%").split(",")], "%" in plain
@@ -38,7 +38,7 @@ class Region:
         )
 
     @classmethod
-    def of(cls, region: "RegionLike") -> "Region":
+    def of(cls, region: RegionLike) -> Region:
         """Return a region that is given itself, as text, or as four pixel positions."""
         if isinstance(region, Region):
             return region
@@ -73,7 +73,7 @@ class PageRegion:
     page: int | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "PageRegion":
+    def parse(cls, text: str) -> PageRegion:
         """Return what `900,400,1600,700` or `2:55%,45%,100%,100%` stands for."""
         number, colon, place = map(str.strip, unicodedata.normalize("NFKC", text).rpartition(":"))
         if colon and not re.fullmatch(r"[1-9]\d{,8}", number):
@@ -98,7 +98,7 @@ class Requirement:
     region: Region | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Requirement":
+    def parse(cls, text: str) -> Requirement:
         """Return the requirement that `seal`, `seal:2` or `signature@55%,45%,100%,100%` stands for."""
         head, at, place = text.partition("@")
         word, colon, count = map(str.strip, unicodedata.normalize("NFKC", head).partition(":"))
@@ -109,7 +109,7 @@ class Requirement:
         return cls(text.strip(), kind, int(count or 1), Region.parse(place) if at else None)
 
     @classmethod
-    def parse_all(cls, lists: str | Iterable[str]) -> "tuple[Requirement, ...]":
+    def parse_all(cls, lists: str | Iterable[str]) -> tuple[Requirement, ...]:
         """Return the requirements in some lists such as `seal,signature`. One that is repeated counts up."""
         merged: dict[tuple[str, Region | None], Requirement] = {}
         for listed in [lists] if isinstance(lists, str) else lists:

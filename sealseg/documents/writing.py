@@ -39,7 +39,7 @@ class EncodedPage:
 
     number: int
     name: str  # of its file, for messages
-    content: "PageEdit | bytes | None"  # for a PDF, for a TIFF, or None to keep the source's page
+    content: PageEdit | bytes | None  # for a PDF, for a TIFF, or None to keep the source's page
     note: str = ""  # for the metadata; empty if the page looks as it did
     redaction: Redaction | None = (
         None  # a document of such pages takes nothing from its source, and is checked
@@ -127,7 +127,7 @@ class Document:
                     old = source if same else None
                     self._take(write_pdf(self._file, old, self._pages, self._changed, work, self._note))
 
-    def _take(self, remarks: "Remarks") -> None:
+    def _take(self, remarks: Remarks) -> None:
         if remarks.voids_signature:
             self.warnings[min(self._changed)].append(VOIDED)
         for number in remarks.also_cleaned:
@@ -158,7 +158,7 @@ class _Shelf(Mapping[int, Any]):
 
 
 @contextmanager
-def open_pdf(source: Path, page: Page) -> "Iterator[pikepdf.Pdf]":
+def open_pdf(source: Path, page: Page) -> Iterator[pikepdf.Pdf]:
     """Give the PDF that a page is from. Its errors name the file."""
     import pikepdf
 

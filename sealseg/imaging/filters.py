@@ -1,15 +1,12 @@
 """OpenCV's filters, for the arrays that the stages pass around."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from sealseg.types import Bits, Box, Rgb
-
-Value = TypeVar("Value", bound=np.generic)
 
 
 def dilate(bits: Bits, radius: int) -> Bits:
@@ -67,6 +64,6 @@ def resize(picture: NDArray[np.uint8], zoom: float) -> Rgb:
     )
 
 
-def rotate(array: NDArray[Value], turn: int) -> NDArray[Value]:
+def rotate[Value: np.generic](array: NDArray[Value], turn: int) -> NDArray[Value]:
     """Return a view of an array, turned anticlockwise by a multiple of 90 degrees."""
     return np.rot90(array, turn // 90)

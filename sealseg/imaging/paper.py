@@ -21,7 +21,7 @@ class Paper:
     size: tuple[int, int]  # the page's width and height
 
     @classmethod
-    def of(cls, rgb: Rgb, cells: int = CELLS) -> "Paper":
+    def of(cls, rgb: Rgb, cells: int = CELLS) -> Paper:
         samples = _sample_cells(rgb, cells)
         # A closing fills dark islands, and unlike a blur it leaves a shadow's edge where it is.
         grid = cv2.morphologyEx(samples, cv2.MORPH_CLOSE, np.ones((5, 5)))

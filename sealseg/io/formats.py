@@ -80,7 +80,7 @@ class PageChoice:
     spans: tuple[tuple[int, int | None], ...] = ((1, None),)
 
     @classmethod
-    def of(cls, pages: "str | Iterable[int] | PageChoice | None") -> "PageChoice":
+    def of(cls, pages: str | Iterable[int] | PageChoice | None) -> PageChoice:
         """Return the choice of some numbers, of text such as `1,3-5,8-`, or by default of all pages."""
         if pages is None or isinstance(pages, PageChoice):
             return pages or cls()

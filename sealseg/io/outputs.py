@@ -70,7 +70,7 @@ def is_stream(target: str | Path) -> bool:
         return True
     try:
         mode = Path(target).stat().st_mode
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
 
@@ -140,7 +140,7 @@ def _open_draft(draft: Path) -> Iterator[BinaryIO]:
     """Where the system allows it, name the file only once it is whole, so that `kill -9` leaves nothing."""
     try:
         unnamed = os.open(draft.parent, os.O_TMPFILE | os.O_RDWR, 0o666)
-    except (AttributeError, OSError):  # not Linux, or a network file system
+    except AttributeError, OSError:  # not Linux, or a network file system
         with _naming:
             file = draft.open("x+b")
         with file:

@@ -14,6 +14,7 @@ from sealseg.io.images import write_picture
 from sealseg.jobs.products import PICTURE_OF_MARK
 from sealseg.jobs.request import BatchOptions, Files, Request
 from sealseg.jobs.search import Search
+from sealseg.recognize import picture
 from sealseg.recognize.match import Specimens
 from sealseg.report.concerns import concern_of
 from sealseg.report.page import PageReport
@@ -50,14 +51,14 @@ class Match:
     versions: Versions  # of the specimens' files
 
     def __call__(self, page: Page, result: Result) -> None:
-        found = recognizing.match(page, self.search.find_seals(page, result), self.specimens)
+        found, comparisons = recognizing.compared(page, self.search.find_seals(page, result), self.specimens)
         marks, numbers, pictures = result.report.take(found, STAMPS), count(1), {}
         saves, report = PICTURE_OF_MARK in result.task.targets, result.report
         # A stamped date beside a seal matches no specimen, and that needs nobody.
         dates = [n for n in report.subjects if marks[n]["shape"] == "line" and concern_of(marks[n])]
         report.subjects = [place for place in report.subjects if place not in dates] or dates
         for place, mark in enumerate(found.marks):
-            # Drawing takes longer than matching, so unasked it is only for what a person has to decide.
+            # Unasked, a picture is only for what a person has to decide.
             shows = (
                 self.search.previews
                 and place in report.subjects
@@ -65,7 +66,8 @@ class Match:
                 and mark.match.verdict != "same"
             )
             if mark.match and (saves or shows):
-                pictures[place] = recognizing.draw_comparison(page, found, mark, self.specimens)
+                comparison = comparisons.get(place)  # a blank picture has none
+                pictures[place] = picture.draw(comparison) if comparison else page.rgb[mark.box.slices]
                 if saves:
                     with result.open(PICTURE_OF_MARK, f".match-{next(numbers)}.png") as file:
                         write_picture(file, pictures[place])

@@ -111,6 +111,7 @@ class Request:
                 if self._piped
                 else gather(self.names, is_product, folders)
             )
+            run = run._replace(root=inputs.root)
             takers = [listener.add, *(stack.enter_context(open_report(each, run)) for each in self.reports)]
 
             def add(report: PageReport) -> None:

@@ -38,7 +38,7 @@ class Search:
         region: RegionLike | None,
         color_only: bool = False,
         crop: bool = False,
-    ) -> "Search":
+    ) -> Search:
         name = "in memory" if isinstance(model, Model) else os.fspath(model or "builtin")
         if crop and (region or name != "builtin"):
             raise UsageError("With --crop the whole picture is the seal. Leave out --region and -m.")

@@ -24,7 +24,7 @@ class BoxEdit:
     resets: bool = False  # whether the model is to decide again
 
     @classmethod
-    def from_json(cls, data: Any, cache: PageCache) -> "BoxEdit":
+    def from_json(cls, data: Any, cache: PageCache) -> BoxEdit:
         if not isinstance(data, dict) or not (data.get("old") or data.get("new")):
             raise InputError("A change needs an old box or a new one.")
         old, new = (data.get(key) and mark_box(data[key], cache.rgb.shape) for key in ("old", "new"))

@@ -13,7 +13,7 @@ class Edit(NamedTuple):
     added: Entries
 
     @classmethod
-    def between(cls, old: Entries, new: Entries) -> "Edit":
+    def between(cls, old: Entries, new: Entries) -> Edit:
         return cls(_without(old, new), _without(new, old))
 
     def applied(self, entries: Entries) -> Entries:

@@ -33,7 +33,7 @@ class Stroke:
     radius: int  # pixels that the brush reaches beyond those of the path
 
     @classmethod
-    def from_json(cls, data: Any) -> "Stroke":
+    def from_json(cls, data: Any) -> Stroke:
         match data:
             case {"tool": tool, "path": [_, *_] as path, "radius": int(radius)} if 0 <= radius <= MAX_RADIUS:
                 label = None if tool == "erase" else class_named(tool)

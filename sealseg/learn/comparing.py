@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from sealseg.model import Model
 from sealseg.svm import SVC, cross_validate
 from sealseg.svm.tuning import thinned
 from sealseg.types import Mask, Matrix
-
-T = TypeVar("T")
 
 TIMED_PIXELS = 30_000  # the sum over support vectors can take minutes on a whole page
 VALIDATION_SAMPLES = 3000
@@ -108,7 +105,7 @@ def _accuracy(model: Model, samples: Samples) -> float | None:
         return None
 
 
-def _timed(work: Callable[[], T]) -> tuple[float, T]:
+def _timed[T](work: Callable[[], T]) -> tuple[float, T]:
     start = perf_counter()
     result = work()
     return perf_counter() - start, result

@@ -24,7 +24,7 @@ class Score:
     found: int = 0
     labeled: int = 0
 
-    def __add__(self, other: "Score") -> "Score":
+    def __add__(self, other: Score) -> Score:
         return Score(self.right + other.right, self.found + other.found, self.labeled + other.labeled)
 
     @property

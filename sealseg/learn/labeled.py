@@ -19,7 +19,7 @@ from sealseg.io.labels.coco import Coco, read_coco
 from sealseg.io.labels.labelme import draw_shapes
 from sealseg.io.labels.points import read_points
 from sealseg.io.outputs import STDIO
-from sealseg.types import File, Ink, Labels, Mask, Rgb
+from sealseg.types import Box, File, Ink, Labels, Mask, Rgb
 
 LabelSource = File | Mask | Mapping[str, Any]  # a label file, a mask of Ink values, or points by class
 
@@ -38,7 +38,7 @@ class LabeledPage:
     dpi: Dpi | None = None
 
     @classmethod
-    def of(cls, page: PageLike, labels: LabelSource) -> "LabeledPage":
+    def of(cls, page: PageLike, labels: LabelSource) -> LabeledPage:
         rgb = as_rgb(page)
         label_file = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
         name = getattr(page, "name", None) or getattr(page, "filename", "")  # of a Page, or of a Pillow image
@@ -135,7 +135,7 @@ def _coco_pages(coco: Coco, pages: PageChoice, images: Sequence[File] = ()) -> I
             for number in (number for number in pages.numbers(file.count, file.name) if number in drawings):
                 page = file.page(number)
                 try:
-                    labels = draw_shapes(drawings[number], page.rgb)
+                    labels = draw_shapes(drawings[number].as_labelme(Box.whole(page.rgb)), page.rgb)
                 except InputError as error:
                     raise InputError(f"{coco.file}, for {path.name}: {error}") from error
                 yield LabeledPage(

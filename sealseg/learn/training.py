@@ -98,12 +98,12 @@ class Examples:
     are_corrections: bool = False  # whether they mean something even without two classes of pixels
 
     @classmethod
-    def of(cls, pages: Iterable[LabeledPage]) -> "Examples":
+    def of(cls, pages: Iterable[LabeledPage]) -> Examples:
         return cls.joined([cls.of_page(page) for page in pages])
 
     @classmethod
     @threads.limited()
-    def of_page(cls, page: LabeledPage) -> "Examples":
+    def of_page(cls, page: LabeledPage) -> Examples:
         places, files = page.chosen(), (page.label_file,) if page.label_file else ()
         builtin, cache, labels = (
             load_detector(),
@@ -131,7 +131,7 @@ class Examples:
         return replace(examples, origins=origins, swaps=swaps)
 
     @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+    def joined(cls, parts: Sequence[Examples]) -> Examples:
         lists = ("exemplars", "probes", "files", "origins", "swaps", "sources", "lessons")
         joined = {name: tuple(each for part in parts for each in getattr(part, name)) for name in lists}
         corrections = any(part.are_corrections for part in parts)

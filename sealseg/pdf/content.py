@@ -39,7 +39,7 @@ class Span:
     kind: Literal["image", "form", "path", "text"]
     steps: list[int]
     blocks: tuple[int, ...]  # the steps that opened the q and marked-content blocks around it
-    form: "Content | None" = None
+    form: Content | None = None
 
 
 @dataclass

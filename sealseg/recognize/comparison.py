@@ -61,7 +61,7 @@ class Comparison:
         seen = np.asarray((1 - np.maximum(pair[0].hidden, pair[1].hidden)) ** 2, np.float32)
         return unbent(ours, theirs, seen, STIFFNESS), theirs, seen
 
-    def seen_alike(self, rival: "Comparison") -> Floats:
+    def seen_alike(self, rival: Comparison) -> Floats:
         """Return the ink of another specimen of the same seal, laid as the `planes` of this one are."""
         _, theirs, seen = self.planes
         pose = similarity(0, self._zoom) @ self.pose @ np.linalg.inv(rival.pose)

@@ -29,6 +29,7 @@ class Token(NamedTuple):
     text: str
     score: float
     x: float  # of its middle, in pixels
+    width: float = 0  # if it is a word
 
 
 Line = list[Token]
@@ -39,7 +40,7 @@ class Engine(Protocol):
         """Return the text of a picture of one level line, HEIGHT pixels high."""
 
     def find_lines(self, picture: Floats) -> list[Floats]:
-        """Return the roughly level lines in a picture, from the top down, as strips for `read_line`."""
+        """Return the corners of each roughly level line in a picture, from the top down."""
 
 
 class RapidOcr:
@@ -88,7 +89,7 @@ class RapidOcr:
             cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA), np.float32
         )
         boxes = getattr(self._ocr(_on_paper(np.pad(small, 16)), use_det=True, use_rec=False), "boxes", None)
-        return [_cut_out(picture, (box - 16) / zoom) for box in ([] if boxes is None else boxes)]
+        return [(box - 16) / zoom for box in ([] if boxes is None else boxes)]
 
 
 class Tesseract:
@@ -113,14 +114,14 @@ class Tesseract:
     def read_line(self, strip: Floats) -> Line:
         # It scores a whole word by its worst letter. The root puts that on the scale of RapidOCR's scores.
         return [
-            Token(f"{text} ", (percent / 100) ** 0.5, (box.x0 + box.x1) / 2)
+            Token(f"{text} ", (percent / 100) ** 0.5, (box.x0 + box.x1) / 2, box.width)
             for box, percent, text in self._parts(strip, layout="7", level="5")
             if text.strip()
         ]
 
     def find_lines(self, picture: Floats) -> list[Floats]:
         boxes = (box.grown(box.height // 5) for box, _, _ in self._parts(picture, layout="6", level="4"))
-        return [to_height(picture[part.slices]) for box in boxes if (part := box & Box.whole(picture)).area]
+        return [np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], np.float32) for x0, y0, x1, y1 in boxes]
 
     def _parts(self, picture: Floats, layout: str, level: str) -> Iterator[tuple[Box, float, str]]:
         """Yield the box, confidence and text of each line (level 4) or word (5). Layout 7 is one line."""
@@ -177,8 +178,8 @@ def _on_paper(ink: Floats) -> NDArray[np.uint8]:
     return np.dstack([(255 - 255 * ink.clip(0, 1)).astype(np.uint8)] * 3)
 
 
-def _cut_out(picture: Floats, corners: Floats) -> Floats:
-    """Return the line in a tilted box, whose corners go clockwise from the top left."""
+def cut_line(picture: Floats, corners: Floats) -> Floats:
+    """Return the strip in a tilted box, whose corners go clockwise from the top left."""
     width, height = (max(round(float(np.hypot(*(corners[end] - corners[0])))), 1) for end in (1, 3))
     level = np.array([[0, 0], [width, 0], [0, height]], np.float32)
     pose = cv2.getAffineTransform(corners[[0, 1, 3]].astype(np.float32), level)

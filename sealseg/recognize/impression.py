@@ -20,7 +20,7 @@ class Impression:
     planes: NDArray[np.uint8]  # H x W x 2: `ink` and `hidden`
 
     @classmethod
-    def of(cls, ink: Floats, hidden: Floats) -> "Impression":
+    def of(cls, ink: Floats, hidden: Floats) -> Impression:
         return cls((np.dstack([ink, hidden]).clip(0, 1) * 255 + 0.5).astype(np.uint8))
 
     @property
@@ -44,7 +44,7 @@ class Impression:
         y, x = np.divmod(inked[:: len(inked) // most + 1], self.size[0])
         return np.column_stack([x, y]).astype(np.float64)
 
-    def warped(self, pose: Matrix, size: tuple[int, int]) -> "Impression":
+    def warped(self, pose: Matrix, size: tuple[int, int]) -> Impression:
         """Return the impression moved by a 3 x 3 affine matrix, on a canvas of this width and height."""
         zoom = np.sqrt(abs(np.linalg.det(pose)))
         planes = cv2.GaussianBlur(self.planes, (0, 0), 0.4 / zoom) if zoom < 0.75 else self.planes  # aliasing

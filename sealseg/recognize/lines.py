@@ -16,11 +16,12 @@ DOUBTFUL = 0.5  # a character below this score is more often wrong than right
 MIN_LEGIBLE = 0.75  # the mean score that ornaments, blots and upside-down letters seldom reach
 SURE = 0.85  # a line with no character below this is not worth another look
 MAX_SPECK = 0.3  # a letter at the end of a line with a lower score is a bit of the rim, or of an ornament
-FRAGMENT = 8  # letters in a row that do not read well by chance. A Chinese character counts as two.
+FRAGMENT = 8  # letters in a row that do not read well by chance
 ORNAMENTS = " *★☆•·●"
 LOSS = Token("…", DOUBTFUL, 0)  # stands for ink that no character explains
 MIN_SKIP = 1.7  # times the usual way and the usual ink from one character to the next, if one is skipped
 MIN_LOST_END = 0.5  # of a character's ink, beyond the first or the last one that was read
+MIN_LOST_WORD = 0.6  # of a character's ink, outside the boxes of the words that were read
 MIN_SPACE = 0.25  # of a line's height, by which a space is wider than the usual gap between letters
 
 
@@ -29,9 +30,11 @@ def read_line(strip: Floats, engine: Engine) -> Line:
     line = engine.read_line(strip)
     for _ in range(2):
         line = list(dropwhile(_is_speck, line))[::-1]
-    if len(line) < 3 or any(len(token.text.strip()) > 1 for token in line):  # Tesseract places only words
-        return line
     profile = (without_ornaments(strip)[HEIGHT // 5 : -HEIGHT // 5] > INKED).sum(axis=0)
+    if any(token.width for token in line):
+        return _with_lost_words(line, profile)
+    if len(line) < 2:
+        return line
     places = np.clip([token.x for token in line], 0, len(profile) - 1).astype(int)
     sums, steps = profile.cumsum(), np.diff(places)
     amounts = np.diff(sums[places])
@@ -46,6 +49,22 @@ def read_line(strip: Floats, engine: Engine) -> Line:
     first, last = max(int(places[0] - 0.8 * pitch), 0), int(places[-1] + 0.8 * pitch)
     before, after = (part.sum() > MIN_LOST_END * usual for part in (profile[:first], profile[last:]))
     return [*[LOSS] * int(before), *told, line[-1], *[LOSS] * int(after)]
+
+
+def _with_lost_words(line: Line, profile: np.ndarray) -> Line:
+    """Return words with LOSS for the ink between and beside their boxes. `profile` is each column's ink."""
+    edges = np.ravel([(token.x - token.width / 2 - 1, token.x + token.width / 2 + 1) for token in line])
+    amounts = [part.sum() for part in np.split(profile, np.maximum.accumulate(edges.clip(0)).astype(int))]
+    letter = sum(amounts[1::2]) / max(sum(map(letters, line)), 1)
+    first, *after = ([LOSS] * int(amount > MIN_LOST_WORD * letter) for amount in amounts[::2])
+    return first + [token for word, loss in zip(line, after, strict=True) for token in (word, *loss)]
+
+
+def with_lost_ends(line: Line, before: bool, after: bool) -> Line:
+    """Return a line with LOSS at each end at which it goes on, unread."""
+    if not line:
+        return line
+    return [LOSS] * (before and line[0] is not LOSS) + line + [LOSS] * (after and line[-1] is not LOSS)
 
 
 def without_ornaments(strip: Floats) -> Floats:
@@ -67,6 +86,11 @@ def score(line: Line) -> float:
 
 def letters(token: Token) -> int:
     return sum(map(str.isalnum, token.text))
+
+
+def length(line: Line) -> int:
+    """Return the number of letters. A Chinese character counts as two."""
+    return sum(1 + _is_wide(letter) for token in line for letter in token.text if letter.isalnum())
 
 
 def evidence(*lines: Line) -> float:
@@ -95,9 +119,10 @@ def reread(strip: Floats, first: Line, engine: Engine) -> Line:
 
 
 def _views(strip: Floats) -> Iterator[Floats]:
-    """Yield a line smaller or softer, so that the recognizer goes by its words more than by its flaws."""
+    """Yield a line smaller and softer, so that its words count more than its flaws, and then sharper."""
     yield to_height(np.pad(strip, HEIGHT // 6))
     yield to_height(blur(strip, 1), 0.8)
+    yield (2.2 * strip - 1.2 * blur(strip, 2.5)).clip(0, 1)
 
 
 def legible_part(line: Line) -> Line:
@@ -107,8 +132,7 @@ def legible_part(line: Line) -> Line:
     sums = np.cumsum([0, *(letters(token) * (token.score - MIN_LEGIBLE) for token in line)])
     stop = int((sums - np.minimum.accumulate(sums)).argmax())
     start = int(sums[: stop + 1].argmin())
-    kept = "".join(token.text for token in line[start:stop])
-    if sum(1 + _is_wide(letter) for letter in kept if letter.isalnum()) < FRAGMENT:
+    if length(line[start:stop]) < FRAGMENT:
         return []
     return [LOSS, Token(" ", 1, 0)] * (start > 0) + line[start:stop] + [LOSS] * (stop < len(line))
 
@@ -118,6 +142,8 @@ def _is_wide(letter: str) -> bool:
 
 
 def _is_speck(token: Token) -> bool:
+    if token.width and not letters(token):
+        return True
     return not token.text.strip(ORNAMENTS) or (
         letters(token) < 2 and token.score < (MAX_SPECK if letters(token) else SURE)
     )

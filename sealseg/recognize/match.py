@@ -40,11 +40,11 @@ class Specimens:
     index: Index = field(repr=False)
 
     @classmethod
-    def of(cls, names: Sequence[str], impressions: Iterable[Impression]) -> "Specimens":
+    def of(cls, names: Sequence[str], impressions: Iterable[Impression]) -> Specimens:
         straight = [straighten(each, SIDE) for each in impressions]
         return cls(tuple(names), tuple(straight), Index.of(straight))
 
-    def __add__(self, other: "Specimens") -> "Specimens":
+    def __add__(self, other: Specimens) -> Specimens:
         frames, spectra = [self.index.frames, other.index.frames], [self.index.spectra, other.index.spectra]
         index = Index(np.concatenate(frames), np.concatenate(spectra, axis=1))
         return Specimens(self.names + other.names, self.impressions + other.impressions, index)

@@ -115,7 +115,9 @@ def find_bands(ink: Floats, rim: Rim) -> Iterator[tuple[float, float]]:
             accents = (change[max(start - tall // 4, 0) : start][::-1] > 0.1 * level).cumprod().sum()
             yield (start - accents) / ROWS, stop / ROWS
         else:  # a serial number, which outweighed a title of a few large characters
-            yield start / ROWS, (start + 2 * SMALL_BAND) / ROWS
+            beside = strip[:, cv2.blur(strip[start:stop].max(axis=0)[None], (ROWS // 4, 1))[0] < INKED]
+            rows = np.flatnonzero((beside[start : start + MAX_BAND] > INKED).sum(axis=1) > MIN_BAND)
+            yield start / ROWS, (start + max(int(rows.max(initial=0)), 2 * SMALL_BAND)) / ROWS
             return
 
 

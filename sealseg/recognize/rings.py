@@ -1,42 +1,39 @@
 """Read one ring of a round seal: the arc that stands outward over the top, and the one along the bottom."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from sealseg.recognize.arcs import (
+    MIDDLE_ROWS,
+    PAD,
+    Arc,
+    after_widest_gap,
+    as_far_as_read,
+    letters_of,
+    standing_outward,
+)
 from sealseg.recognize.engines import HEIGHT, Engine, Line, to_height
 from sealseg.recognize.impression import INKED
 from sealseg.recognize.lines import (
-    FRAGMENT,
     LOSS,
-    SURE,
     evidence,
-    is_legible,
     is_sure,
     legible_part,
+    length,
     read_line,
     reread,
+    with_lost_ends,
     without_ornaments,
 )
 from sealseg.recognize.rectify import Rim, runs
 from sealseg.types import Floats, Matrix
 
-PAD = 5  # rows of a strip above and below its letters
-MIDDLE_ROWS = range(17, 28, 2)
-MIN_WORD_GAP = 0.4  # of a strip's height
 TALL = 0.21  # radii. Taller bands hold Chinese characters, which pass for stars when they are blotted.
-
-
-class Arc(NamedTuple):
-    """Columns of an unrolled ring. They may run past its end, and on from its start."""
-
-    start: int
-    stop: int
-
-    def of(self, strip: Floats) -> Floats:
-        return strip.take(range(self.start, self.stop), axis=1, mode="wrap")
+ALPHABETIC_ROOM = 0.6  # of its height: the bare space, stars aside, that parts one line from another
+MIN_ARC_LETTERS = 4
+MIN_GAIN = 0.3  # of evidence, for which another cut replaces that at the widest gap
 
 
 class Ring(NamedTuple):
@@ -59,25 +56,41 @@ def read_ring(ink: Floats, rim: Rim, band: tuple[float, float], engine: Engine) 
     """Return the text between two depths from the rim."""
     pad = (band[1] - band[0]) * PAD / (HEIGHT - 2 * PAD)
     strip = _without_rims(rim.unroll(ink, band[0] - pad, band[1] + pad, HEIGHT))
-    plain, around = without_ornaments(strip), strip.shape[1]
-    arc = _after_widest_gap(strip)
-    if band[1] - band[0] < TALL or around - (arc.stop - arc.start) < HEIGHT:  # a star may fill the true gap
-        # But a bold letter at the title's end may have passed for a star.
-        arc, whole = _after_widest_gap(plain), arc
-        arc = whole if 0 < np.ptp(whole) - np.ptp(arc) < HEIGHT else arc
-    top, bottom = read_line(_padded(arc.of(strip)), engine), _read_rest(strip, plain, arc, engine)
-    parts = () if is_sure(top) else (_standing_outward(plain, arc, top, engine), _surest(arc, top))
-    for part in [part for part in dict.fromkeys(parts) if part != arc]:
-        above, below = read_line(_padded(part.of(strip)), engine), _read_rest(strip, plain, part, engine)
-        if evidence(above, legible_part(below.line)) > evidence(top, legible_part(bottom.line)) + 0.3:
+    around, is_tall = strip.shape[1], band[1] - band[0] > TALL
+    plain, arc = without_ornaments(strip) if is_tall else letters_of(strip), after_widest_gap(strip)
+    if not is_tall or around - arc.length < HEIGHT:  # a star may fill the true gap
+        arc = after_widest_gap(plain)
+    top, bottom = read_line(arc.line(strip), engine), _read_rest(strip, plain, arc, engine)
+    for part in () if is_sure(top) else _other_cuts(strip, arc, top, is_tall, engine):
+        above, below = read_line(part.line(strip), engine), _read_rest(strip, plain, part, engine)
+        if _merit(above, below) > _merit(top, bottom) + MIN_GAIN:
             arc, top, bottom = part, above, below
-    top = reread(_padded(arc.of(strip)), top, engine)
+    goes_on = arc.goes_on(plain[MIDDLE_ROWS[0] : -PAD], HEIGHT * (0.1 if is_tall else ALPHABETIC_ROOM))
+    top = with_lost_ends(reread(arc.line(strip), top, engine), *goes_on)
     row = (band[1] - band[0] + 2 * pad) / HEIGHT
     path, inward = rim.path(sum(band) / 2, row * rim.radius)
     x, y = inward[(arc.start + arc.stop) // 2 % around]
     depths = np.full(around, band[0] - pad + row * bottom.rows)
     depths[np.arange(*arc) % around] = band[1] - (band[1] - band[0]) / 8
-    return Ring(legible_part(top), legible_part(bottom.line), float(np.arctan2(-x, y)), path, depths)
+    return Ring(_as_arc(top), _as_arc(bottom.line), float(np.arctan2(-x, y)), path, depths)
+
+
+def _as_arc(line: Line) -> Line:
+    """Return the legible part of a line, unless it is so short that a few strokes could give it."""
+    legible = legible_part(line)
+    return legible if length(legible) >= MIN_ARC_LETTERS else []
+
+
+def _other_cuts(strip: Floats, arc: Arc, line: Line, is_tall: bool, engine: Engine) -> list[Arc]:
+    cuts = [
+        standing_outward(letters_of(strip), engine),
+        as_far_as_read(arc, line, strip) if is_tall else None,
+    ]
+    return [cut for cut in cuts if cut and cut != arc]
+
+
+def _merit(top: Line, bottom: Bottom) -> float:
+    return evidence(top, legible_part(bottom.line)) - top.count(LOSS) / 2
 
 
 def _read_rest(strip: Floats, plain: Floats, top: Arc, engine: Engine) -> Bottom:
@@ -96,8 +109,10 @@ def _read_rest(strip: Floats, plain: Floats, top: Arc, engine: Engine) -> Bottom
     if len(columns) < tall:
         return Bottom([], HEIGHT // 3)
     cut = np.pad(rest.of(strip), margin)[first : last + 2 * margin, columns[0] : columns[-1] + 2 * margin]
-    line = _padded(to_height(cut[::-1, ::-1]))
-    return Bottom(reread(line, read_line(line, engine), engine), last)
+    line = np.pad(to_height(cut[::-1, ::-1]), ((0, 0), (PAD, PAD)))
+    span = Arc(rest.start + int(columns[0]) - 2, rest.start + int(columns[-1]) + 3)
+    after, before = span.goes_on(plain[first:last], ALPHABETIC_ROOM * tall)
+    return Bottom(with_lost_ends(reread(line, read_line(line, engine), engine), before, after), last)
 
 
 def _without_rims(strip: Floats) -> Floats:
@@ -107,59 +122,3 @@ def _without_rims(strip: Floats) -> Floats:
         strip[rows] -= cv2.morphologyEx(strip[rows], cv2.MORPH_OPEN, np.ones((1, HEIGHT), np.uint8))
     strip[: PAD - 3] = strip[3 - PAD :] = 0
     return strip
-
-
-def _after_widest_gap(strip: Floats) -> Arc:
-    """Return the ring less its widest gap.
-
-    Only a title crosses all the middle rows: a serial number stays near the rim, and a straight line far off.
-    """
-    around = strip.shape[1]
-    bare = (~(strip[row : row + 3] > INKED).any(axis=0) for row in MIDDLE_ROWS)
-    gaps = [gap for columns in bare for gap in runs(np.tile(columns, 2))]
-    start, stop = max(gaps, key=lambda run: run[1] - run[0], default=(0, 0))
-    # The last letter may reach on in other rows, as a T does.
-    reach, inked = min((stop - start) // 2, HEIGHT // 3), (strip > INKED).any(axis=0)
-    start += int(inked.take(range(start, start + reach), mode="wrap").cumprod().sum())
-    stop -= int(inked.take(range(stop - 1, stop - 1 - reach, -1), mode="wrap").cumprod().sum())
-    slack = min((stop - start) // 2, HEIGHT // 8)
-    return Arc(stop - slack, max(start + around + slack, stop))
-
-
-def _standing_outward(strip: Floats, arc: Arc, outward: Line, engine: Engine) -> Arc:
-    """Return the part of an arc that reads better as it stands than turned over."""
-    if arc.stop - arc.start < 0.8 * strip.shape[1] and is_legible(outward):
-        return arc  # the bottom arc, if there is one, lies in the gap
-    length, around = arc.stop - arc.start, strip.shape[1]
-    bare = runs((arc.of(strip)[PAD:-PAD] > INKED).sum(axis=0) < 2)
-    gaps = [((a + b) // 2, b - a) for a, b in bare if a > 0 and b < length and b - a > MIN_WORD_GAP * HEIGHT]
-    cuts, widths = np.array([(0, HEIGHT), *gaps]).T
-    # The recognizer reads a word badly beside others that are upside down, so each is read alone.
-    words = (_padded(arc.of(strip)[:, start:stop]) for start, stop in pairwise([*cuts, length]))
-    votes = [
-        evidence(engine.read_line(word)) - evidence(engine.read_line(word[::-1, ::-1])) for word in words
-    ]
-    if min(votes) >= 0:
-        return arc
-    # The bottom arc is the stretch between two gaps with the lowest sum of votes.
-    before = np.cumsum([0, *votes[:-1]])
-    between = before - before[:, None] + sum(votes) * (cuts <= cuts[:, None])
-    # N, O and W read well either way up, so wide gaps count for much.
-    bonus = np.minimum(widths / HEIGHT, 1)
-    first, last = np.unravel_index((between - bonus - bonus[:, None]).argmin(), between.shape)
-    start, stop = int(cuts[last]), int(cuts[first]) or length
-    return Arc(arc.start + start, arc.start + stop + around * (stop <= start))
-
-
-def _surest(arc: Arc, line: Line) -> Arc:
-    """Return the part of an arc with its longest run of sure letters. The rest may be the bottom arc."""
-    line = [token for token in line if token is not LOSS]
-    start, stop = max(runs(np.array([token.score >= SURE for token in line])), key=np.ptp, default=(0, 0))
-    if stop - start < FRAGMENT:
-        return arc
-    first, last = (round(arc.start + token.x - PAD) for token in (line[start], line[stop - 1]))
-    return Arc(first - HEIGHT * 2 // 3, last + HEIGHT * 2 // 3)
-
-
-def _padded(strip: Floats) -> Floats:
-    return np.pad(strip, ((0, 0), (PAD, PAD)))

@@ -32,7 +32,7 @@ class Index(NamedTuple):
     spectra: Spectra
 
     @classmethod
-    def of(cls, specimens: list[Impression]) -> "Index":
+    def of(cls, specimens: list[Impression]) -> Index:
         frames = np.array([_frame(each) for each in specimens])
         spectra = [
             _spectra(each, frame, np.eye(3)[None]) for each, frame in zip(specimens, frames, strict=True)

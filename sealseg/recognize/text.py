@@ -1,18 +1,32 @@
 """The text of a seal: its rings and their middle, the columns of a name seal, or a stamp's straight lines."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from sealseg.recognize.engines import HEIGHT, Engine, Line, to_height
+from sealseg.imaging.filters import dilate
+from sealseg.recognize.engines import HEIGHT, Engine, Line, cut_line, to_height
 from sealseg.recognize.impression import INKED, Impression, blur, components, similarity, straighten
-from sealseg.recognize.lines import LOSS, evidence, is_sure, legible_part, read_line, reread, score
+from sealseg.recognize.lines import (
+    LOSS,
+    evidence,
+    is_sure,
+    legible_part,
+    read_line,
+    reread,
+    score,
+    with_lost_ends,
+)
 from sealseg.recognize.rectify import Rim, find_bands, find_rim, runs
 from sealseg.recognize.rings import Ring, read_ring
 from sealseg.types import Box, Floats, TextLine
 
 SIDE = 416  # at this size, the smallest letters of a seal are still a dozen pixels high
+MIN_LETTER, MAX_LETTER = 0.02, 0.45  # radii: what is smaller is a speck, and what is larger an emblem
+RIM_CLEARANCE = 0.1  # radii from the innermost ring's letters, within which an inner rim lies
+MIN_BLOT = 0.15  # the mean ink of a place that a letter may be hidden in
 MIN_WORD_EVIDENCE = 1.9  # the evidence of four well-read letters, which settles the way up
 
 
@@ -36,26 +50,42 @@ def _read_round(ink: Floats, rim: Rim, engine: Engine) -> list[Line]:
     if not (rings := [ring for ring in rings if ring.top or ring.bottom]):
         return []
     lines = [line for ring in rings for line in (ring.top, ring.bottom)]
-    middle = _middle(ink, rim, rings[-1], rings[0].up)
-    for strip in engine.find_lines(middle) if middle.size else []:
-        if strip.shape[1] > HEIGHT:
-            lines.append(legible_part(reread(strip, read_line(strip, engine), engine)))
-    return list(filter(None, lines))
+    return list(filter(None, [*lines, *_read_middle(ink, rim, rings[-1], rings[0].up, engine)]))
 
 
-def _middle(ink: Floats, rim: Rim, innermost: Ring, up: float) -> Floats:
-    """Return the letters that lie deeper than the rings, upright. It is empty if there are too few."""
+def _read_middle(ink: Floats, rim: Rim, innermost: Ring, up: float, engine: Engine) -> Iterator[Line]:
+    """Yield the straight lines that lie deeper than the rings."""
     labels, stats, centers = components(ink > INKED)
     size = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) / rim.radius
-    kept = (
-        (rim.depth(centers) > innermost.depth_near(centers)) & (size > 0.02) & (size < 0.45)
-    )  # no specks, no emblem
-    if kept.sum() < 3:
-        return ink[:0]
-    near = cv2.dilate(kept[labels].astype(np.uint8), np.ones((3, 3), np.uint8))
+    inside = rim.depth(centers) > innermost.depth_near(centers)
+    is_letter = inside & (size > MIN_LETTER) & (size < MAX_LETTER)
+    if is_letter.sum() < 3:
+        return
     pose = similarity(shift=(SIDE, SIDE)) @ similarity(-up) @ similarity(shift=-rim.center)
-    upright = np.asarray(cv2.warpAffine(ink * near, pose[:2], (2 * SIDE, 2 * SIDE)), np.float32)
-    return upright[(Box.around(upright > 0).grown(SIDE // 20) & Box.whole(upright)).slices]
+    # Letters that run into a pen or an emblem are lost with it. An inner rim is no such thing.
+    places = np.moveaxis(np.indices(ink.shape, np.float64)[::-1], 0, 2)
+    deep = rim.depth(places) > np.median(innermost.depths) + RIM_CLEARANCE
+    letters, blots = (
+        np.asarray(cv2.warpAffine(ink * dilate(bits, 1), pose[:2], (2 * SIDE, 2 * SIDE)), np.float32)
+        for bits in (is_letter[labels], (size >= MAX_LETTER)[labels] & deep & (ink > INKED))
+    )
+    part = (Box.around(letters > 0).grown(SIDE // 12) & Box.whole(letters)).slices
+    for corners in engine.find_lines(letters[part]):
+        if (strip := cut_line(letters[part], corners)).shape[1] > HEIGHT:
+            line = legible_part(reread(strip, read_line(strip, engine), engine))
+            yield with_lost_ends(line, *_blotted_ends(blots[part], corners))
+
+
+def _blotted_ends(blots: Floats, corners: Floats) -> tuple[bool, bool]:
+    """Return whether a large blot lies where a line's next letter would be, before it and after it."""
+    along = corners[1] - corners[0]
+    step = along * np.hypot(*(corners[3] - corners[0])) / np.hypot(*along) / 2
+    ends = (
+        corners[[0, 0, 3, 3]] - np.outer([1, 0, 0, 1], step),
+        corners[[1, 1, 2, 2]] + np.outer([0, 1, 1, 0], step),
+    )
+    before, after = (bool(cut_line(blots, end)[HEIGHT // 4 : -HEIGHT // 4].mean() > MIN_BLOT) for end in ends)
+    return before, after
 
 
 def _read_straight(ink: Floats, engine: Engine) -> list[Line]:
@@ -71,7 +101,7 @@ def _read_straight(ink: Floats, engine: Engine) -> list[Line]:
 
 def _read_level(ink: Floats, engine: Engine) -> list[Line]:
     """Return the lines of a stamp that is upright or upside down."""
-    strips = [strip for strip in engine.find_lines(ink) if strip.shape[1] > HEIGHT]
+    strips = [strip for box in engine.find_lines(ink) if (strip := cut_line(ink, box)).shape[1] > HEIGHT]
     lines = [read_line(strip, engine) for strip in strips]
     if not any(map(_is_word, lines)):
         turned = [strip[::-1, ::-1] for strip in strips[::-1]]

@@ -1,12 +1,14 @@
 """The marks and their masks in COCO's format, for annotation tools and for `sealseg train`."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
+import cv2
 import numpy as np
 
 from sealseg.io.guard import coco_ending
@@ -46,8 +48,13 @@ class _Array:
 @contextmanager
 def writer(file: BinaryIO, folder: str, run: Run) -> Iterator[Add]:
     def add(report: PageReport) -> None:
-        page: Fields = {"file_name": unicode_of(relative(report.file, folder))}
-        page |= {"page": report.page} if report.count > 1 else {}
+        path = unicode_of(relative(report.file, folder))
+        # Annotation tools refuse a name that leads out of a folder, and one name for two images.
+        name = (
+            unicode_of(relative(report.file, os.path.realpath(run.root))) if path.startswith("../") else path
+        )
+        name += f".p{report.page}.png" if report.count > 1 else ""
+        page: Fields = {"file_name": name, "path": path} | ({"page": report.page} if report.count > 1 else {})
         if report.error or not report.size:
             arrays["errors"].add(page | {"error": unicode_of(str(report.error))})
             return
@@ -55,8 +62,11 @@ def writer(file: BinaryIO, folder: str, run: Run) -> Iterator[Add]:
         page |= {"width": width, "height": height, "turned": report.turned}
         image = arrays["images"].add(page | ({"required": report.required} if report.required else {}))
         for mark, runs in zip(report.marks or (), report.masks, strict=True):
-            mask = {"size": [height, width], "counts": runs}
-            arrays["annotations"].add({"image_id": image} | _annotation(mark) | {"segmentation": mask})
+            shapes = {
+                "segmentation": _outline(runs, height),
+                "mask": {"size": [height, width], "counts": runs},
+            }
+            arrays["annotations"].add({"image_id": image} | _annotation(mark) | shapes)
 
     temporary = tempfile.TemporaryFile
     with temporary() as images, temporary() as annotations, temporary() as errors:
@@ -71,6 +81,14 @@ def writer(file: BinaryIO, folder: str, run: Run) -> Iterator[Add]:
             shutil.copyfileobj(array.file, file)
             file.write(b"\n]")
         file.write(coco_ending(file, file.tell()))
+
+
+def _outline(runs: list[int], height: int) -> list[list[int]]:
+    """Return a mask's convex hull as a COCO polygon. Label Studio's importer takes no run lengths."""
+    ends = np.cumsum(runs)[: len(runs) // 2 * 2].reshape(-1, 2) - (0, 1)  # the first and last pixel of each
+    pixels = np.column_stack(np.divmod(ends.ravel(), height))
+    corners = (pixels[:, None] + np.array([(0, 0), (0, 1), (1, 0), (1, 1)])).reshape(-1, 2)
+    return [cv2.convexHull(corners.astype(np.int32)).ravel().tolist()] if len(corners) else []
 
 
 def _annotation(mark: Fields) -> Fields:

@@ -24,6 +24,7 @@ class Run(NamedTuple):
     model: str | None
     required: Sequence[str]  # as typed
     warnings: list[str]  # that belong to no page; more may come until the batch ends
+    root: str = ""  # the deepest folder that holds all the files
 
 
 def writer_of(target: str) -> TextOutput | None:

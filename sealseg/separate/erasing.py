@@ -52,7 +52,7 @@ class Separation:
     content: Floats  # and that it has print or another mark, with that ink or without
 
     @classmethod
-    def of(cls, segmenter: Segmenter, rgb: Rgb, mark: Mark, others: Sequence[Mark] = ()) -> "Separation":
+    def of(cls, segmenter: Segmenter, rgb: Rgb, mark: Mark, others: Sequence[Mark] = ()) -> Separation:
         area = surroundings(mark, Box.whole(rgb))
         predicted = segment(segmenter, rgb, mark.kind, mark.whole or mark.box, area, MAX_ZOOM)
         predicted.logits[EVENED] += EVENED_BIAS

@@ -16,7 +16,7 @@ class Selection:
     doubtful: bool = False  # whether a seal that may be print is taken too
 
     @classmethod
-    def of(cls, kinds: Collection[str], doubtful: bool = False) -> "Selection":
+    def of(cls, kinds: Collection[str], doubtful: bool = False) -> Selection:
         wanted = {kinds} if isinstance(kinds, str) else set(kinds)
         if unknown := sorted(wanted.difference(CHOICES)):
             raise InputError(

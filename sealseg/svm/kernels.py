@@ -48,7 +48,7 @@ class Kernel:
             raise FitError("degree must be a whole number above 0, and coef0 a finite number.")
 
     @classmethod
-    def on(cls, X: Array, name: str, gamma: float | str, degree: int = 3, coef0: float = 0.0) -> "Kernel":
+    def on(cls, X: Array, name: str, gamma: float | str, degree: int = 3, coef0: float = 0.0) -> Kernel:
         """Return a kernel for these samples. With gamma "scale", its width follows their variance."""
         if gamma == "scale":
             spread = 1.0 if name == "linear" else float(X.shape[1] * X.var()) or 1.0

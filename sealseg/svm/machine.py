@@ -72,7 +72,7 @@ class Machine:
         }
 
     @classmethod
-    def from_json(cls, data: Json) -> "Machine":
+    def from_json(cls, data: Json) -> Machine:
         """Rebuild a machine. Damaged data raises ValueError."""
         with parsing("machine"):
             weights = np.array(data["dual_coef"], np.float64)

@@ -18,7 +18,7 @@ class Platt(NamedTuple):
         return np.exp(-np.logaddexp(0, -(self.slope * np.asarray(values, np.float64) + self.offset)))
 
     @classmethod
-    def fit(cls, values: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> "Platt":
+    def fit(cls, values: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Platt:
         """Fit by Newton's method. Give values of samples that the machine was not fitted on."""
         design = np.insert(as_features(np.reshape(values, (-1, 1))), 1, 1, axis=1)
         weight, labels = as_weights(sample_weight, len(design)), as_labels(y, len(design))

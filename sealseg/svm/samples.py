@@ -39,7 +39,7 @@ class Samples:
     share: Array  # for each original sample, its fraction of that one's weight
 
     @classmethod
-    def merged(cls, X: Array, y: Array, weight: Array) -> "Samples":
+    def merged(cls, X: Array, y: Array, weight: Array) -> Samples:
         rows = np.vstack([X.T, y])
         given = np.flatnonzero(weight)
         # Sorting by one arbitrary projection brings equal rows together, much faster than a lexical sort.

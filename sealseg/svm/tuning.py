@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,14 +20,12 @@ from sealseg.svm.samples import (
     classes_of,
 )
 
-Classifier = TypeVar("Classifier", SVC, Multiclass)
-
 C_FACTORS = (0.01, 0.1, 1.0, 10.0, 100.0)
 GAMMA_FACTORS = (0.1, 0.3, 1.0, 3.0, 10.0)
 MAX_TUNING_SAMPLES = 900  # a grid of 25 settings with five folds takes 125 fits
 
 
-def cross_validate(
+def cross_validate[Classifier: (SVC, Multiclass)](
     classifier: Classifier,
     X: ArrayLike,
     y: ArrayLike,
@@ -53,7 +51,7 @@ def cross_validate(
     return float(right / weight[shuffled].sum())
 
 
-def tune(
+def tune[Classifier: (SVC, Multiclass)](
     classifier: Classifier,
     X: ArrayLike,
     y: ArrayLike,

@@ -25,13 +25,13 @@ def _recognizer(monkeypatch, finder):
     def read(page, found, lang, recognizer):
         return with_seal(found, text=(TextLine("示例公司", 0.97), TextLine(f"{lang}", 0.5)))
 
+    def compared(page, found, name):
+        return with_seal(found, match=Match(name, 0.4, "unsure")), {}
+
     monkeypatch.setattr(recognizing, "load_engine", lambda lang, recognizer: None)
     monkeypatch.setattr(recognizing, "load_specimens", load_specimens)
     monkeypatch.setattr(recognizing, "read", read)
-    monkeypatch.setattr(
-        recognizing, "match", lambda page, found, name: with_seal(found, match=Match(name, 0.4, "unsure"))
-    )
-    monkeypatch.setattr(recognizing, "draw_comparison", lambda page, found, mark, specimens: page.rgb)
+    monkeypatch.setattr(recognizing, "compared", compared)
 
 
 def row(name):

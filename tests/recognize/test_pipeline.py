@@ -63,9 +63,8 @@ def test_the_picture_shows_differences_in_color(tmp_path, blind):
     counts = []
     for face in (ring(), ring("HARBOR SUPPLIES LXD")):
         rgb, found = on_paper(pressed(face, angle=30))
-        overlay = np.array_split(
-            recognizing.draw_comparison(rgb, found, *found.marks, sealseg.load_specimens(tmp_path)), 3, 1
-        )[2]
+        _, comparisons = recognizing.compared(rgb, found, sealseg.load_specimens(tmp_path))
+        overlay = np.array_split(picture.draw(comparisons[0]), 3, 1)[2]
         counts += [
             (np.abs(overlay - np.array(c)).max(2) < 40).sum() for c in (picture.SEAL, picture.SPECIMEN)
         ]

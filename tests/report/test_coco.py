@@ -32,13 +32,15 @@ def test_pycocotools_loads_each_marks_mask_and_finds_its_page(sealseg, draw, fin
     coco = COCO("out/marks.json")
     pages = [(image["file_name"], image.get("page"), image["required"]) for image in coco.imgs.values()]
     met = {"seal": True}
-    assert pages == [("../in/a.tif", 1, met), ("../in/a.tif", 2, met), ("../in/支票.png", None, met)]
-    assert [error["file_name"] for error in coco.dataset["errors"]] == ["../in/bad.png"]
+    assert pages == [("a.tif.p1.png", 1, met), ("a.tif.p2.png", 2, met), ("支票.png", None, met)]
+    assert [error["path"] for error in coco.dataset["errors"]] == ["../in/bad.png"]
     for number, image in coco.imgs.items():
-        found = finder(read_page(Path("out", image["file_name"]), image.get("page", 1)).rgb)
+        found = finder(read_page(Path("out", image["path"]), image.get("page", 1)).rgb)
         for ink, annotation in enumerate(coco.imgToAnns[number], 1):
-            assert np.array_equal(coco.annToMask(annotation), found.mask == ink)
-            assert annotation["bbox"] == rle.toBbox(coco.annToRLE(annotation)).tolist()
+            exact = coco.annToMask(annotation | {"segmentation": annotation["mask"]})
+            assert np.array_equal(exact, found.mask == ink)
+            assert coco.annToMask(annotation)[exact > 0].all()
+            assert annotation["bbox"] == pytest.approx(rle.toBbox(coco.annToRLE(annotation)), abs=1)
         kinds = [coco.cats[each["category_id"]]["name"] for each in coco.imgToAnns[number]]
         assert kinds == ["seal", "handwriting"]
 

@@ -38,7 +38,7 @@ class MarkedPage:
         self.given = [mark._replace(box=self.moved(mark.box)) for mark in sheet.marks]
         self.scene = Scene(rng, stock, self.box[2:], sheet.mm * zoom * coarse, skew)
 
-    def add_marks(self) -> "MarkedPage":
+    def add_marks(self) -> MarkedPage:
         """Fill in a drawn page. A real one keeps its own marks, and often gets more."""
         rng, scene = self.rng, self.scene
         if not self.sheet.real:

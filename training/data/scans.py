@@ -26,7 +26,7 @@ class Truth(NamedTuple):
     box: Box
     shape: Shape | None = None
 
-    def scaled(self, zoom: float) -> "Truth":
+    def scaled(self, zoom: float) -> Truth:
         return self._replace(box=self.box.scaled(zoom))
 
 

@@ -87,7 +87,7 @@ class Face:
     file: Path
 
     @classmethod
-    def pick(cls, rng: Rng, script: str | None = None) -> "Face":
+    def pick(cls, rng: Rng, script: str | None = None) -> Face:
         script = script or rng.weighted(SCRIPTS)
         return cls(script, rng.choice(_font_files(rng.choice(FONTS[script]))))
 

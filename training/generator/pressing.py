@@ -116,7 +116,7 @@ class Layer:
         film *= 1 - self.edge * 4 * covered * (1 - covered)
         return film.take(cv2.convertScaleAbs(self.amount[part], alpha=128), axis=0)
 
-    def with_middle_in(self, color: Color) -> "Layer":
+    def with_middle_in(self, color: Color) -> Layer:
         """Return the layer with its middle in a second color, as a dater's date is."""
         middle = tuple(
             slice(round(side * a), round(side * (1 - a)))
@@ -126,7 +126,7 @@ class Layer:
         film[middle] = replace(self, color=color).transmittance(middle)
         return replace(self, darkness=1 - film)
 
-    def bled(self, sigma: float) -> "Layer":
+    def bled(self, sigma: float) -> Layer:
         """Return the layer with its hue blurred, as scanners store color at a lower resolution."""
         darkness = 1 - self.transmittance()
         gray = darkness.mean(axis=2, keepdims=True)

@@ -4,14 +4,11 @@ import colorsys
 import math
 import random
 from collections.abc import Mapping
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from sealseg.types import Color, Floats
-
-Option = TypeVar("Option")
 
 
 def hsv(hue: float, saturation: float, value: float) -> Color:
@@ -29,7 +26,7 @@ class Rng(random.Random):
         """Draw a size, so that doubling is equally likely anywhere in the range."""
         return math.exp(self.uniform(math.log(low), math.log(high)))
 
-    def weighted(self, weights: Mapping[Option, float]) -> Option:
+    def weighted[Option](self, weights: Mapping[Option, float]) -> Option:
         return self.choices(list(weights), list(weights.values()))[0]
 
     def normals(self, *shape: int) -> Floats:

@@ -25,7 +25,7 @@ class Design:
     text: str
 
     @classmethod
-    def pick(cls, rng: Rng, layout: Layout | None = None) -> "Design":
+    def pick(cls, rng: Rng, layout: Layout | None = None) -> Design:
         layout = layout or rng.choices([ring, square, stamp], (4, 2, 4))[0]
         chinese = layout is square or rng.chance(0.6 if layout is ring else 0.05)
         face = Face.pick(rng, "chinese" if chinese else rng.choice(["latin", "latin", "cyrillic"]))
@@ -40,14 +40,14 @@ class Design:
     def cut(self) -> Die:
         return self.layout(Rng(self.seed), self.face, self.text)
 
-    def misspelled(self, rng: Rng) -> "Design":
+    def misspelled(self, rng: Rng) -> Design:
         place = rng.choice([index for index, letter in enumerate(self.text) if letter.isalnum()])
         old = new = self.text[place]
         while new == old:
             new = self.face.words(rng, 1, old.isupper())
         return replace(self, text=self.text[:place] + new + self.text[place + 1 :])
 
-    def in_another_font(self, rng: Rng) -> "Design":
+    def in_another_font(self, rng: Rng) -> Design:
         """Return the design in the least alike of a few fonts. Many are copies of one another."""
         faces = [Face.pick(rng, self.face.script) for _ in range(8)]
         return replace(self, face=min(faces, key=lambda face: _likeness(face, self.face, self.text[:5])))

@@ -105,7 +105,7 @@ def coordinates(pair: Any) -> tuple[float, float]:
         x, y = (nan if isinstance(value, bool) else float(value) for value in pair)
         if isfinite(x) and isfinite(y) and not isinstance(pair, str | Mapping):
             return x, y
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise InputError(f"{shown(pair)} is not a point. Write each as two numbers, [x, y].")
 

@@ -51,7 +51,7 @@ class Directory:
 
     file: BinaryIO
     entries: dict[int, Entry] = field(default_factory=dict)
-    children: "dict[int, list[Directory]]" = field(default_factory=dict)
+    children: dict[int, list[Directory]] = field(default_factory=dict)
 
     def numbers(self, tag: int) -> list[int]:
         return self.entries[tag].values.tolist() if tag in self.entries else []
@@ -66,7 +66,7 @@ class Directory:
         numbers = np.frombuffer(values, np.uint8) if isinstance(values, bytes) else np.ravel(values)
         self.entries[tag] = Entry(type, numbers)
 
-    def without(self, tags: Collection[int]) -> "Directory":
+    def without(self, tags: Collection[int]) -> Directory:
         """Return a copy that lacks some tags, in its children too."""
         entries = {tag: entry for tag, entry in self.entries.items() if tag not in tags}
         children = {
@@ -131,7 +131,7 @@ class Reader:
                     directory.children[tag] = [self.directory(it, depth + 1) for it in values[:8].tolist()]
                 elif tag not in _CHILDREN + _FREE_SPACE:
                     directory.entries[tag] = Entry(type, values)
-            except (KeyError, EOFError):
+            except KeyError, EOFError:
                 continue
         return directory
 

@@ -59,7 +59,7 @@ def exif_of(image: Any) -> Mapping[int, Any]:
     """Return an image's EXIF tags. If they are broken, viewers show the pixels all the same."""
     try:
         return image.getexif()  # type: ignore[no-any-return]
-    except (SyntaxError, struct.error, ValueError, TypeError, OSError):
+    except SyntaxError, struct.error, ValueError, TypeError, OSError:
         return {}
 
 

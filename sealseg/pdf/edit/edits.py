@@ -18,14 +18,14 @@ class Drawing:
 
     content: bytes = b""
     # Each new object by its name, with the `Step.origin` of the one that it was made from, if any.
-    added: "dict[str, tuple[str, Picture | Drawing]]" = field(default_factory=dict)
+    added: dict[str, tuple[str, Picture | Drawing]] = field(default_factory=dict)
     blank: bool = False  # nothing is left to draw
 
     def pictures(self) -> Iterator[Picture]:
         for _, new in self.added.values():
             yield from new.pictures() if isinstance(new, Drawing) else filter(None, (new, new.mask))
 
-    def add(self, content: Content, new: "Picture | Drawing", origin: str = "") -> str:
+    def add(self, content: Content, new: Picture | Drawing, origin: str = "") -> str:
         """Return the name under which an object was added."""
         taken = entries(content.resources, "/XObject").keys() | self.added.keys()
         name = next(name for number in count() if (name := f"/Sealseg{number}") not in taken)

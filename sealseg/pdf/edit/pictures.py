@@ -22,7 +22,7 @@ class Picture:
 
     entries: str  # of its dictionary, in PDF syntax
     data: bytes
-    mask: "Picture | None" = None
+    mask: Picture | None = None
 
     @property
     def dictionary(self) -> bytes:

@@ -31,11 +31,11 @@ class Patch:
         bits[both.inside(box).slices] = self.bits[both.inside(self.box).slices]
         return bits
 
-    def share_on(self, other: "Patch") -> float:
+    def share_on(self, other: Patch) -> float:
         """Return the share of them that another patch has too."""
         return share(other.on(self.box), self.bits)
 
-    def grown(self, margin: int = EDGE_PX) -> "Patch":
+    def grown(self, margin: int = EDGE_PX) -> Patch:
         box, square = self.box.grown(margin), np.ones((2 * margin + 1,) * 2, np.uint8)
         return Patch(box, cv2.dilate(self.on(box).view(np.uint8), square).view(bool))
 
@@ -49,7 +49,7 @@ class Imprint:
     drawn: Bits  # white paint too
 
     @classmethod
-    def of(cls, renderer: ObjectRenderer, parts: Collection[Part], box: Box) -> "Imprint":
+    def of(cls, renderer: ObjectRenderer, parts: Collection[Part], box: Box) -> Imprint:
         rgba = renderer.draw(parts, box)
         return cls(box, on_white(rgba), rgba[..., 3] >= OPAQUE)
 

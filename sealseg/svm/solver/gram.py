@@ -48,10 +48,10 @@ class LowRank:
         w = self.block(rows).factor @ change
         return np.asarray(self.factor.T @ w.astype(self.factor.dtype))
 
-    def block(self, rows: Indices, from_cache: bool = False) -> "LowRank":
+    def block(self, rows: Indices, from_cache: bool = False) -> LowRank:
         return LowRank(self.factor.take(rows, axis=1).astype(np.float64, copy=False))
 
-    def reduced(self) -> "LowRank":
+    def reduced(self) -> LowRank:
         """Return K at a third of the rank if that loses almost nothing, as is common on a working set."""
         rank = len(self.factor)
         if rank < 100 or not self.thin:
@@ -81,7 +81,7 @@ class Dense:
     def times(self, beta: Array) -> Array:
         return np.asarray(self.matrix @ beta)
 
-    def block(self, rows: Indices) -> "Dense":
+    def block(self, rows: Indices) -> Dense:
         return Dense(self.matrix.take(rows, axis=0).take(rows, axis=1))
 
 

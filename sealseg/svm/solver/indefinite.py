@@ -22,7 +22,7 @@ class PositivePart:
     negative_share: float  # the most negative eigenvalue, as a share of the most positive
 
     @classmethod
-    def of(cls, kernel: Kernel, X: Array) -> "PositivePart":
+    def of(cls, kernel: Kernel, X: Array) -> PositivePart:
         landmarks = np.arange(0, len(X), len(X) // MAX_LANDMARKS + 1)
         values, axes = np.linalg.eigh(centered(kernel(X[landmarks], X[landmarks])))
         if not values[-1] > max(1e-9, -1e-6 * values[0]):
