@@ -8,7 +8,18 @@ import click
 
 from benchmarks.harness import Bench
 
-NAMES = ("colors", "svm", "finding", "removing", "files", "recognizing", "labeler", "batches", "scaling")
+NAMES = (
+    "colors",
+    "svm",
+    "finding",
+    "removing",
+    "files",
+    "recognizing",
+    "grouping",
+    "labeler",
+    "batches",
+    "scaling",
+)
 
 
 @click.command()

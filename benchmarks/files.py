@@ -1,17 +1,20 @@
 """Reading and writing pages beside Pillow, and cleaning a PDF whose page has a million strokes."""
 
 import io
+from functools import partial
 
 import numpy as np
 import pikepdf
+from pikepdf import Name
 from PIL import Image
 
-from benchmarks.harness import SEALSEG, Bench, duration, faster, peak_megabytes, row, seconds
+import sealseg
+from benchmarks.harness import A4, SEALSEG, Bench, duration, faster, peak_megabytes, row, seconds, within
 from sealseg.documents.reading import read_page
 from sealseg.io.images import write_picture
 
 PILLOWS_QUICKEST = {"compress_level": 1, "compress_type": 3}  # zlib's run-length strategy
-STROKES = 1_000_000
+STROKES, STRIP_ROWS = 1_000_000, 32
 
 
 def run(bench: Bench) -> None:
@@ -35,7 +38,29 @@ def run(bench: Bench) -> None:
         f"Pillow: {theirs:.2f} MB",
         f"{size / theirs:.2f}x its size",
     )
+    _strips(bench)
     _strokes(bench)
+
+
+def _strips(bench: Bench) -> None:
+    page, times = bench.page(), []
+    for rows in (STRIP_ROWS, len(page)):
+        with pikepdf.new() as pdf:
+            sheet, point = pdf.add_blank_page(page_size=np.multiply(A4, 72 / 300).tolist()), 72 / 300
+            for top in range(0, len(page), rows):
+                Image.fromarray(strip := page[top : top + rows]).save(
+                    file := io.BytesIO(), "JPEG", quality=90
+                )
+                image = pdf.make_stream(
+                    file.getvalue(), Subtype=Name.Image, Width=A4[0], Height=len(strip), BitsPerComponent=8,
+                    ColorSpace=Name.DeviceRGB, Filter=Name.DCTDecode,
+                )  # fmt: skip
+                placing = np.multiply([A4[0], 0, 0, len(strip), 0, len(page) - top - len(strip)], point)
+                name = sheet.add_resource(image, Name.XObject)
+                sheet.contents_add(f"q {' '.join(map(str, placing))} cm {name} Do Q ".encode())
+            pdf.save(source := bench.work / "strips.pdf")
+        times.append(seconds(partial(sealseg.remove_files, source, bench.work / "clean.pdf"), 3))
+    within(f"`remove_files`, an A4 scan in strips of {STRIP_ROWS} rows", times[0], "as one image", times[1])
 
 
 def _strokes(bench: Bench) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.harness import A4, Bench, row, within
 from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
-from sealseg.learn.labeled import LabeledPage
+from sealseg.learn.labeled import Box, Ink, LabeledPage
 from sealseg.types import Label
 from tests.labeler.browser import CHROMIUM, labeling, on_screen, settle
 
@@ -42,15 +42,17 @@ def run(bench: Bench) -> None:
         labeling(browser, bench.work, bench.bmp) as page,
     ):
         page.keyboard.press("3")
-        times = [stroke(page, 200 + 60 * number) for number in range(STROKES)]
+        # Each one takes a slice off the seal, and so trains the pixels' SVMs again.
+        seal = Box.around(taught.labels.mask == Ink.SEAL).scaled(A4[0] / width)
+        times = [stroke(page, seal, y) for y in np.linspace(seal.y0, seal.y1, STROKES + 2)[1:-1]]
     labels.unlink()
     within("brush stroke to preview, A4", median(times), "copying the BMP", bench.copy_seconds())
 
 
-def stroke(page, y: int) -> float:
-    page.mouse.move(*on_screen(page, A4, 300, y))
+def stroke(page, seal: Box, y: float) -> float:
+    page.mouse.move(*on_screen(page, A4, seal.x0, y))
     page.mouse.down()
-    page.mouse.move(*on_screen(page, A4, 900, y), steps=10)
+    page.mouse.move(*on_screen(page, A4, seal.x1, y), steps=10)
     settle(page)
     page.evaluate(STOPWATCH)
     page.mouse.up()

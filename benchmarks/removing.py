@@ -1,6 +1,7 @@
 """Removing a seal beside inpainting it, and the memory that a long PDF needs."""
 
 import io
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -27,6 +28,15 @@ def run(bench: Bench) -> None:
     faster(f"`remove`, A4, {mask.sum():,} pixels of ink", ours, "OpenCV Telea, radius 3", telea)
 
     within("the same", ours, "finding the page's marks", seconds(lambda: sealseg.classify(rgb), 9))
+
+    Image.fromarray(rgb).save(bench.work / "a4.pdf", resolution=300, quality=90)
+    Image.fromarray(rgb).save(bench.work / "a4.jpg", quality=90)
+    for name in ("a4.jpg", "a4.pdf"):
+        redact, remove = (
+            seconds(partial(function, bench.work / name, bench.work / f"out.{name}"))
+            for function in (sealseg.redact_files, sealseg.remove_files)
+        )
+        within(f"`redact_files`, an A4 {name[3:].upper()}", redact, "`remove_files`", remove)
 
     short, long = (_peak(rgb, pages, bench.work) for pages in (20, 200))
     verdict = f"{long / short:.2f}x its memory"

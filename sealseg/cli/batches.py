@@ -45,7 +45,9 @@ def batch_options[Command: Callable[..., Any]](command: Command) -> Command:
     return command
 
 
-def kind_option(kinds: tuple[str, ...], default: str) -> Callable[[Command], Command]:
+def kind_option[Command: Callable[..., Any]](
+    kinds: tuple[str, ...], default: str
+) -> Callable[[Command], Command]:
     return click.option(
         "--kind",
         "kinds",

@@ -77,6 +77,8 @@ class Reporter(Listener):
         if not self._as_json:
             nouns = Counter(map(noun_of, report.marks or ()))
             found = "" if report.marks is None else f": {count_words(nouns) or 'no marks'}"
+            if report.boxes is not None:  # most of what is covered is only suspected, and no count of marks
+                found = f": {len(report.boxes) or 'no'} black box{'' if len(report.boxes) == 1 else 'es'}"
             written = ", ".join(name for name in report.written if name != STDIO)
             log.info("%s%s%s", report.title, found, written and f" -> {written}")
         for note in report.notes:

@@ -46,10 +46,12 @@ def accepted(candidates: Iterable[Candidate]) -> list[Candidate]:
     kept: list[Candidate] = []
     likely = (each for each in candidates if each.presence >= MIN_SCORE)
     for each in sorted(likely, key=lambda each: (not each.exact, each.kind == "handwriting", -each.score)):
-        whole = None if each.exact else next((other for other in kept if _belongs(each, other)), None)
-        if whole is None:
+        wholes = [other for other in kept if not each.exact and _belongs(each, other)]
+        # A box around several likelier signatures is of the whole list, and would join them.
+        is_list = len(wholes) > 1 and each.kind == "signature"
+        if not wholes:
             kept.append(each)
-        elif whole.kind == each.kind != "seal" and not whole.exact:
+        elif (whole := wholes[0]).kind == each.kind != "seal" and not whole.exact and not is_list:
             kept[kept.index(whole)] = whole._replace(box=whole.box | each.box)
     return kept
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sealseg.detect.proposals import coarse_zoom
 from sealseg.detect.segmenter import INK, Segmenter, segment
-from sealseg.imaging.filters import clusters, dilate, placed
+from sealseg.imaging.filters import clusters, dilate, placed, within
 from sealseg.types import Bits, Box, Floats, Kind, Rgb
 
 MASK_ZOOM = 2  # times the coarse pass's resolution: about 190 dpi for A4
@@ -28,16 +28,26 @@ class Instance(NamedTuple):
 
 
 def instance_in(
-    segmenter: Segmenter, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[Instance] = ()
+    segmenter: Segmenter,
+    rgb: Rgb,
+    kind: Kind,
+    box: Box,
+    seals: Sequence[Instance] = (),
+    rivals: Sequence[Box] = (),
 ) -> Instance:
-    """Return a mark's ink, in an area around its box. A pen's leaves out what the `seals` explain better."""
-    page, zoom = Box.whole(rgb), coarse_zoom(Box.whole(rgb))
+    """Return a mark's ink, in an area around its box.
+
+    A pen's leaves out what the `seals` explain better, and what lies in the boxes of `rivals` alone.
+    """
+    page, zoom, proposed = Box.whole(rgb), coarse_zoom(Box.whole(rgb)), box
     for _ in range(1 + MAX_GROWTHS):
         area = box.grown(round(BOX_MARGIN * box.area**0.5 + MIN_BOX_MARGIN / zoom)) & page
         logits = segment(segmenter, rgb, kind, box, area, MASK_ZOOM).plane(INK)
         pen = Instance(area, ink := logits > 0, logits)
         for seal in seals:
             _yield_to(seal, pen, rgb)
+        for rival in rivals:
+            ink &= within(proposed.inside(area), ink.shape) | ~within(rival.inside(area), ink.shape)
         _drop_specks(ink, box.inside(area), zoom)
         if kind == "seal" or seals or not ink.any():  # a seal's box would follow print of its color
             break

@@ -15,7 +15,7 @@ PAD = 5  # rows of a strip above and below its letters
 # Only a title crosses all of these rows: a serial number stays near the rim, and a straight line far off.
 MIDDLE_ROWS = range(17, 28, 2)
 MAX_ORNAMENT, MIN_ORNAMENT_GAP = 0.62, 0.18  # of a strip's height: the size of a dot or star, and its room
-MIN_GAP, MAX_GAPS = 0.3, 5  # of a strip's height, and how many of the widest gaps are tried as cuts
+MIN_GAP, MAX_GAPS = 0.3, 8  # of a strip's height, and how many of the widest gaps are tried as cuts
 MIN_TRACE = 0.25  # of an arc's usual ink: as much past its end may be more of it
 MIN_TITLE = 4  # well-read characters, which show where a title lies
 GAP_EVIDENCE = 1.0  # for a cut in a gap as wide as the strip is high. N, O and W read well either way up.

@@ -17,10 +17,11 @@ SIZE = (320, 200)
 
 
 def stage(page):
-    """Return the canvas as it is on the screen, with the cursor off it."""
+    """Return the canvas as it is on the screen, with the cursor and the last sentence off it."""
     page.hover("#stage")
     page.mouse.move(0, 0)
     settle(page)
+    page.evaluate("document.getElementById('change').hidden = true")
     return np.asarray(Image.open(io.BytesIO(page.locator("#stage").screenshot())).convert("RGB"), int)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sealseg.detect.brush.canvas import KNOWN, MIN_DEPTH, Canvas, apart, are_alike, depth_of, hue_of
+from sealseg.imaging.filters import dilate
 from sealseg.types import Bits, Box, Floats, Ink, Label
 
 Points = NDArray[np.intp]  # n x 3: x, y and the Label
@@ -87,4 +88,7 @@ def _claims(
             alike[near] = like_hue & (own > PALEST * theirs)
         has = mask[seeds] & ink == ink if ink else mask[seeds] == 0
         disagrees[near] = ~has[seed]
+        if ink == Ink.BACKGROUND:  # and so does whatever else is marked between its points
+            between = dilate(seeds & (mask > 0), round(reach * CONTESTED_REACH / REACH)) & (mask > 0)
+            alike, disagrees = alike | between, disagrees | between
         yield ink, np.asarray(distance, np.float32), alike, disagrees

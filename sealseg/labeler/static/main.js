@@ -85,8 +85,11 @@ async function listen() {
   await attempt(async () => {
     const { page } = state;
     const { revision, overview, version } = await api.get(`revision?page=${page}`);
-    const isNew = revision !== state.revision || (page === state.page && version !== state.version);
-    if (!working && stage.preview && isNew) enqueue();
+    if (working || page !== state.page) return;
+    const isReplaced = version !== (state.version ?? version);
+    state.version = version;
+    if (isReplaced) open(page);
+    else if (stage.preview && revision !== state.revision) enqueue();
     if (overview !== state.overview) await listPages(overview);
   });
 }
@@ -147,7 +150,7 @@ function openDoubtful(step) {
 
 function open(page) {
   if (!state.pages[page]) return;
-  state.page = page;
+  Object.assign(state, { page, version: null });
   history.replaceState(null, "", `#${page + 1}`);
   panel.showPage(state.pages, page);
   stage.page?.close();

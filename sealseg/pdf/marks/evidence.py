@@ -14,7 +14,7 @@ from sealseg.types import Bits, Box, Floats, Mark, Rgb
 SLACK = 1 / 8  # of a mark's size: how far beyond its box the faint edge of what draws it may reach
 EDGE_PX = 2  # how far the detector's outline of a stroke may be off
 OPAQUE = 32  # the alpha from which a pixel counts as drawn
-MOST = 0.5
+MAJORITY = 0.5
 WHITE = np.full(3, 255, np.float32)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from sealseg.pdf.marks.evidence import MOST, WHITE, Evidence, Imprint, Patch
+from sealseg.pdf.marks.evidence import MAJORITY, WHITE, Evidence, Imprint, Patch
 from sealseg.pdf.marks.renderer import Group, ObjectRenderer, Part
 from sealseg.types import Box, Mark
 
@@ -98,15 +98,15 @@ class Figures:
         if part.kind != "image" and (extent | evidence.area) != evidence.area:
             return None
         like, on_mark = evidence.like(imprint, WHITE), inked.share_on(evidence.near)
-        if any(inked.share_on(other) >= max(on_mark, MOST) for other in self._spared):
+        if any(inked.share_on(other) >= max(on_mark, MAJORITY) for other in self._spared):
             return None
         return Figure(
             part,
             drawn,
             like,
-            alike=inked.share_on(like) > MOST,
+            alike=inked.share_on(like) > MAJORITY,
             blank=not inked.bits.any(),
-            on_mark=on_mark > MOST,
+            on_mark=on_mark > MAJORITY,
             rim=part.kind != "text" and extent.width >= RIM * box.width and extent.height >= RIM * box.height,
             slanted=part.kind == "text" and not part.upright,
         )

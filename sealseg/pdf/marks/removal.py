@@ -10,9 +10,9 @@ from sealseg.pdf.edit.copies import digest_of
 from sealseg.pdf.edit.edits import Address, PageEdit
 from sealseg.pdf.edit.excerpt import Excerpt, View
 from sealseg.pdf.edit.pictures import Picture
-from sealseg.pdf.marks.attribution import TRACE, Attribution, attribute
+from sealseg.pdf.marks.attribution import MAX_TRACE, Attribution, attribute
 from sealseg.pdf.marks.evidence import Evidence, Imprint, Patch
-from sealseg.pdf.marks.images import cleaned, hides_a_mark, is_one_ink
+from sealseg.pdf.marks.images import Tile, cleaned, hides_a_mark, is_one_ink, mosaics
 from sealseg.pdf.marks.renderer import Part, object_renderer
 from sealseg.pdf.marks.unseen import has_words_left, words_of
 from sealseg.separate.cleaning import Cleaned
@@ -73,18 +73,17 @@ def without_marks(
         if part.kind == "image"
     }
     troubles = {number: LIKE_CONTENT for number, source in sources.items() if set(source.doubtful) - gone}
-    for scan in {part for source in sources.values() for part in source.scans} - gone:
-        numbers = [number for number, source in sources.items() if scan in source.scans]
-        stream = excerpt.image(scan.address)
-        picture, its_troubles = cleaned(
-            detector.segmenters, stream, scan, rgb, found, numbers, selection, spared
-        )
+    scans = sorted(
+        {part for source in sources.values() for part in source.scans} - gone, key=lambda part: part.address
+    )
+    for mosaic in mosaics(Tile.of(excerpt.image(scan.address), scan) for scan in scans):
+        numbers = [n for n, source in sources.items() if any(tile.part in source.scans for tile in mosaic)]
+        changed, its_troubles = cleaned(detector.segmenters, mosaic, rgb, found, numbers, selection, spared)
         troubles |= {number: troubles.get(number, {}) | each for number, each in its_troubles.items()}
-        if hides_a_mark(detector, stream, scan, Box.whole(rgb), selection):
+        if any(hides_a_mark(detector, tile, Box.whole(rgb), selection) for tile in mosaic):
             log.warning(CROPPED_OFF)
-        if picture:
-            pictures[digest_of(stream)] = False
-            changes[scan.address] = picture
+        for scan, picture in changed.items():
+            pictures[digest_of(stream := excerpt.image(scan.address))], changes[scan.address] = False, picture
             pixel = max(scan.box.width, scan.box.height) / max(int(stream.Width), int(stream.Height))
             touched += [evidence[number].area.grown(round(REACH_PX * max(pixel, 1))) for number in numbers]
 
@@ -133,4 +132,7 @@ def _still_shows(rgb: Rgb, evidence: Evidence, source: Attribution, content: Imp
     left = Patch(area, like.bits & ~others)
     # What was taken out must also have been most of what was seen.
     explained = Patch(area, source.strokes.grown().on(area) | others)
-    return evidence.lift(left, source.strokes) > TRACE or evidence.seen.share_on(explained) < 1 - 2 * TRACE
+    return (
+        evidence.lift(left, source.strokes) > MAX_TRACE
+        or evidence.seen.share_on(explained) < 1 - 2 * MAX_TRACE
+    )
