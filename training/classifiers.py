@@ -1,11 +1,10 @@
-"""Fit the SVMs that classify proposals, on whole pages that the network has not seen."""
+"""Fit the SVMs that classify proposals, and calibrate them on real pages that the network has not seen."""
 
 import logging
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -27,10 +26,12 @@ from training.generator.rng import Rng
 from training.metrics import MIN_IOU
 from training.validation import ValidationPage, altered_pages, real_pages
 
-COMPONENTS = 24  # of the embeddings
-EMBEDDING_LENGTH = 0.25  # beside the network's own verdicts
-MAX_EXAMPLES = 6000  # for each SVM
-MIN_STRONG = 0.25  # of a proposal's center
+COMPONENTS = 40  # of the embeddings
+# Their length, beside the network's own verdicts. Only they tell a letterhead's emblem from a seal.
+EMBEDDING_LENGTHS: dict[Question, float] = {"seal": 1, "pen": 0.25, "signature": 0.6}
+MAX_ALTERED: dict[Question, int] = {"seal": 9000, "pen": 3000, "signature": 4000}  # examples of such pages
+MAX_FITTED = 4000  # examples from the real pages that the network was fitted on
+MIN_STRONG, WEAK_STEP = 0.3, 6  # of the false proposals with a weaker center, one in so many is kept
 REPLAY_SAMPLES = 100  # plain examples of each answer that are kept for refitting with a user's labels
 ALTERED_COPIES = 2  # of each real page
 FOLDS = 3  # of sources, for the decision values that calibrate an SVM
@@ -42,14 +43,19 @@ log = logging.getLogger(__name__)
 class Example(NamedTuple):
     proposal: Proposal
     answers: Answers
-    is_real: bool  # from a real page, as it is
+    origin: Literal["real", "altered", "fitted"]  # the first two are held-out pages, as they are or not
     source: str
 
 
-def examples(network: Network, split: Split) -> Iterator[Example]:
-    for page in chain(real_pages(split), altered_pages(split, ALTERED_COPIES)):
-        for proposal in propose(network, page.coarse):
-            yield Example(proposal, _answers(proposal, page), page.group == "real", page.source)
+def examples(network: Network, fitted: Split, held_out: Split) -> Iterator[Example]:
+    for origin, pages in (
+        ("real", real_pages(held_out)),
+        ("altered", altered_pages(held_out, ALTERED_COPIES)),
+        ("fitted", real_pages(fitted)),  # they have many more notes and crests than the held-out ones
+    ):
+        for page in pages:
+            for proposal in propose(network, page.coarse):
+                yield Example(proposal, _answers(proposal, page), origin, page.source)
 
 
 def _answers(proposal: Proposal, page: ValidationPage) -> Answers:
@@ -75,24 +81,33 @@ def fit_classifier(examples: Sequence[Example]) -> MarkClassifier:
 def _fit(question: Question, examples: Sequence[Example]) -> CalibratedSvm:
     asked = [each for each in examples if question in each.answers]
     Rng(question).shuffle(asked)
-    # Real pages are kept whole, for the calibration. Of the others, most proposals are weak and false.
-    asked = [
+    limits = {"real": None, "altered": MAX_ALTERED[question], "fitted": MAX_FITTED}
+    telling = [
         each
         for n, each in enumerate(asked)
-        if each.is_real or each.proposal.strength > MIN_STRONG or n % 4 == 0
+        if each.proposal.strength > MIN_STRONG or each.answers[question] or n % WEAK_STEP == 0
     ]
-    asked = sorted(asked, key=lambda each: not each.is_real)[:MAX_EXAMPLES]
-    proposals, y = [each.proposal for each in asked], np.array([each.answers[question] for each in asked])
-    projection = _principal_components(proposals)
-    X, weights = features(proposals, projection), np.ones(len(y))
+    chosen = [
+        each
+        for origin, limit in limits.items()
+        for each in [e for e in telling if e.origin == origin][:limit]
+    ]
+    projection = _principal_components([each.proposal for each in chosen], EMBEDDING_LENGTHS[question])
+    X, y, folds = _arrays(chosen, question, projection)
+    real = [each for each in asked if each.origin == "real"]
+    yes = sum(each.answers[question] for each in real)
+    X_real, y_real, its_folds = _arrays(
+        real if min(yes, len(real) - yes) >= MIN_CALIBRATION else chosen, question, projection
+    )
     # Each value comes from an SVM that has not seen its source, as every value in use will.
-    folds, values = np.array([zlib.crc32(each.source.encode()) % FOLDS for each in asked]), np.zeros(len(y))
-    for fold in (folds == number for number in np.unique(folds)):
-        values[fold] = fit(X[~fold], y[~fold], weights[~fold])(X[fold])
-    real = np.array([each.is_real for each in asked])
-    real |= min(y[real].sum(), (~y[real]).sum()) < MIN_CALIBRATION
-    calibration, machine = Platt.fit(values[real], y[real]), fit(X, y, weights)
-    wrong = np.mean((calibration(values[real]) > 0.5) != y[real])
+    values = np.zeros(len(y_real))
+    for fold in np.unique(its_folds):
+        others = folds != fold
+        values[its_folds == fold] = fit(X[others], y[others], np.ones(others.sum()))(
+            X_real[its_folds == fold]
+        )
+    calibration, machine = Platt.fit(values, y_real), fit(X, y, np.ones(len(y)))
+    wrong = np.mean((calibration(values) > 0.5) != y_real)
     log.info(
         "%s: %d true of %d, %d support vectors, %.3f wrong",
         question,
@@ -106,11 +121,20 @@ def _fit(question: Question, examples: Sequence[Example]) -> CalibratedSvm:
     return CalibratedSvm(projection, replace(machine, weights=machine.weights.round(5)), calibration, replay)
 
 
-def _principal_components(proposals: Sequence[Proposal]) -> Matrix:
+def _arrays(examples: Sequence[Example], question: Question, projection: Matrix) -> tuple[np.ndarray, ...]:
+    """Return the examples' features, their answers, and the folds of their sources."""
+    return (
+        features([each.proposal for each in examples], projection),
+        np.array([each.answers[question] for each in examples]),
+        np.array([zlib.crc32(each.source.encode()) % FOLDS for each in examples]),
+    )
+
+
+def _principal_components(proposals: Sequence[Proposal], length: float) -> Matrix:
     """Return the affine map to the embeddings' first components."""
     embeddings = np.array([each.embedding for each in proposals], np.float64)
     mean, scale = embeddings.mean(axis=0), embeddings.std(axis=0) + 0.1 * embeddings.std()
     _, lengths, axes = np.linalg.svd((embeddings - mean) / scale, full_matrices=False)
     basis = (axes[:COMPONENTS] / (lengths[:COMPONENTS, None] + 1e-6) ** 0.5 / scale).T  # half whitened
-    basis *= EMBEDDING_LENGTH / np.linalg.norm((embeddings - mean) @ basis, axis=1).mean()
+    basis *= length / np.linalg.norm((embeddings - mean) @ basis, axis=1).mean()
     return np.vstack([basis, -mean @ basis]).round(5)

@@ -84,7 +84,7 @@ def assemble(corpus: Corpus, work: Path, present: Path, folder: Path) -> None:
                 "best checkpoint": max(history, key=lambda each: each["score"]),
             }
     shutil.copy(present / "second_opinion.onnx", folder)
-    examples = list(classifiers.examples(Network((folder / "detector.onnx").read_bytes()), held_out))
+    examples = list(classifiers.examples(Network((folder / "detector.onnx").read_bytes()), fitted, held_out))
     classifier = classifiers.fit_classifier(examples)
     (folder / "classifier.json").write_text(json.dumps(classifier.to_json(), separators=(",", ":")) + "\n")
     colors = _color_cascade(max(round(COLOR_PAGES * corpus.size), 2))

@@ -18,7 +18,7 @@ QUESTIONS: dict[Question, Ink] = {"seal": Ink.SEAL, "pen": Ink.SIGNATURE, "signa
 Answers = Mapping[Question, bool]
 Scores = dict[Question, float]
 
-C, GAMMA = 3.0, 0.25
+C, GAMMA = 2.0, 0.25
 REPLAY_WEIGHT = 2.0  # a replay sample stands for others that were not kept
 USER_WEIGHT = 2.0  # a user's example is of the user's own pages, and counts for so many built-in ones
 
@@ -97,7 +97,7 @@ class MarkClassifier:
 def features(proposals: Sequence[Proposal], projection: Matrix) -> Matrix:
     """Return the SVMs' features, rounded so that the support vectors take little room in a file."""
     embeddings = np.array([each.embedding for each in proposals]) @ projection[:-1] + projection[-1]
-    return np.hstack([np.array([each.evidence for each in proposals], np.float64), embeddings]).round(3)
+    return np.hstack([np.array([each.evidence for each in proposals], np.float64), embeddings]).round(2)
 
 
 def fit(X: Matrix, y: np.ndarray, weights: Matrix) -> Machine:

@@ -107,7 +107,8 @@ class Detector:
                 (edges := candidate.box.scaled(1 / cache.zoom) & Box.whole(upright)),
                 placed(ink, area, edges),
             )
-        return instances.mark_of(upright, candidate.kind, area, ink, candidate.score, candidate.shape)
+        mark = instances.mark_of(upright, candidate.kind, area, ink, candidate.score, candidate.shape)
+        return instances.unless_a_stroke(mark) if mark and not candidate.color else mark  # a label stands
 
 
 def _are_near(one: Box, other: Box) -> bool:

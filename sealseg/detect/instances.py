@@ -13,6 +13,7 @@ from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape,
 
 # Of the smaller one's ink: two marks that share more are one. Two seals may overlap far.
 MAX_SHARED: dict[Kind, float] = {"seal": 0.7, "signature": 0.3, "handwriting": 0.5}
+MAX_STROKE_SPREAD = 0.04  # of a straight stroke's ink across it, as a share of that along it
 
 
 def mark_of(
@@ -80,6 +81,17 @@ def is_lettering(mark: Mark, marks: Sequence[Mark]) -> bool:
         return False
     sealed = (ink_in(mark.box, other) & mark.ink for other in marks if other.kind == "seal")
     return any(2 * np.count_nonzero(shared) > mark.pixels for shared in sealed)
+
+
+def unless_a_stroke(mark: Mark) -> Mark:
+    """Return a mark, but as handwriting if it is a signature of one straight stroke, which voids a blank."""
+    if mark.kind != "signature":
+        return mark
+    moments = cv2.moments(mark.ink.astype(np.uint8))
+    across, along = np.linalg.eigvalsh(
+        [[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]
+    )
+    return replace(mark, kind="handwriting") if across < MAX_STROKE_SPREAD**2 * along else mark
 
 
 def with_annotations(rgb: Rgb, marks: Sequence[Mark], stamps: Sequence[StampAnnotation]) -> list[Mark]:

@@ -13,6 +13,8 @@ from sealseg.types import Floats
 SOLID = 0.5  # the ink from which a pixel is part of a stroke
 MAX_TRACE = 0.12  # of a piece: with less of it in the other impression, it has left no trace
 MIN_SEEN = 0.8  # of a piece: with more under print, nothing can be said of it
+# A side of a frame, or the edge of the stamp's block, prints or not as the hand rocks. It is no word.
+MIN_EDGE_ASPECT, MIN_EDGE = 5, 0.2  # its length in widths, and as a share of the seal's shorter side
 WORD_GAP = 9  # pixels: pieces that lie closer are of one word
 LETTER = 2.5  # the Gaussian width, in pixels, of a part of a small letter
 CLEARANCE = 5  # pixels from print or a pen, within which separation itself changes letters
@@ -21,6 +23,7 @@ MIN_ADDED = 0.25  # the ink of a stroke that the specimen lacks
 MIN_UNLIKE, MIN_CONTRAST = 0.1, 12  # an odd letter's lack of correlation: at least, and times the usual
 MAX_CRISP_UNLIKE = 0.03  # the usual lack of correlation between crisp impressions
 MIN_DIFFERENCE = 0.02  # of a specimen's ink: two impressions of one die differ in less
+MAX_RESAMPLING_ERROR = 0.05  # of the ink's full strength
 MIN_SHOWN = 0.3  # of the places in which two specimens differ
 
 
@@ -33,10 +36,12 @@ class Omission(NamedTuple):
 
 def omission(full: Floats, other: Floats, seen: Floats) -> Omission:
     """Return the largest omission. Wear is patchy and leaves traces, while a missing word is clean."""
-    labels, _, _ = components(full > SOLID)
+    labels, stats, _ = components(full > SOLID)
     nearby = cv2.dilate(other, np.ones((3, 3), np.uint8))
     areas, traces, shown = (np.bincount(labels.ravel(), np.ravel(each)) for each in (full, nearby, seen))
     absent = (traces < MAX_TRACE * areas) & (shown > MIN_SEEN * np.bincount(labels.ravel()))
+    short, long = np.sort(stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]], axis=1).T
+    absent &= long < np.maximum(MIN_EDGE_ASPECT * short, MIN_EDGE * min(full.shape))
     absent[0] = False
     edges = outlines(full) * seen
     words, _, _ = components(dilate(absent[labels], WORD_GAP // 2))
@@ -44,6 +49,12 @@ def omission(full: Floats, other: Floats, seen: Floats) -> Omission:
     rest = edges * (full > SOLID) * (words == 0)
     wear = (rest * (nearby < SOLID)).sum() / (rest.sum() + 1)
     return Omission(float(sizes.max(initial=0) / (edges.sum() + 1)), float(wear))
+
+
+def are_one_picture(comparison: Comparison) -> bool:
+    """Tell whether a seal is the very impression that its specimen was cut from: alike even under print."""
+    ours, theirs, _ = comparison.planes
+    return bool(np.abs(blur(ours - theirs, 1)).max() < MAX_RESAMPLING_ERROR)
 
 
 def has_odd_letter(comparison: Comparison) -> bool:

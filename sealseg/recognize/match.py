@@ -28,6 +28,7 @@ MIN_SIDE = 64  # pixels along the side of a seal, below which its strokes run to
 MIN_OMISSION = 0.025  # of the outlines: a short word
 MAX_CRISP_WEAR = 0.02  # of the outlines: an impression that lacks no more did not lose a whole word to wear
 MIN_HEAVY_WEAR = 0.3  # and one that lacks this much, and adds little, may be genuine whatever it scores
+MAX_GRAINY_DIFFERENCE, MIN_CRISP = 0.06, 0.8  # of the outlines, and a correlation
 MIN_PREFERENCE = 0.75  # of the places in which two specimens differ
 
 
@@ -120,6 +121,8 @@ def _verdict(name: str, comparison: Comparison, score: float, is_tiny: bool) -> 
         return Match(name, min(score, MAX_DIFFERENT), "unsure", reason)
 
     (ours, theirs, seen), (_, _, found, extra) = comparison.planes, comparison.shares
+    if details.are_one_picture(comparison):
+        return Match(name, max(score, MIN_SAME), "same")
     if is_tiny:
         return unsure("It is too small to tell. Scan it at a higher resolution.")
     if found < MIN_FOUND and (extra < MIN_FOREIGN or score > MAX_DIFFERENT):
@@ -128,7 +131,9 @@ def _verdict(name: str, comparison: Comparison, score: float, is_tiny: bool) -> 
     if score <= MAX_DIFFERENT:
         if score > MIN_POSSIBLE and comparison.correlation > MIN_ALIKE:
             return Match(name, score, "unsure", "It is very like the specimen, but some strokes differ.")
-        is_worn = lacking.wear > MIN_HEAVY_WEAR and extra < MIN_FOREIGN
+        # A grainy impression correlates badly, although neither has a stroke that the other lacks.
+        is_grainy = max(1 - found, extra) < MAX_GRAINY_DIFFERENCE and comparison.correlation < MIN_CRISP
+        is_worn = is_grainy or (lacking.wear > MIN_HEAVY_WEAR and extra < MIN_FOREIGN)
         return unsure("It is too worn to tell.") if is_worn else Match(name, score, "different")
     added = details.omission(ours, theirs, seen)
     for omission, reason in (
