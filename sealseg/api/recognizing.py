@@ -17,12 +17,13 @@ from sealseg.api.classifying import classify
 from sealseg.api.removing import Cutout, extract
 from sealseg.documents.reading import read_pages
 from sealseg.errors import InputError
+from sealseg.imaging.filters import components
 from sealseg.imaging.pixels import PageLike, as_rgb, stretch_of
 from sealseg.io.formats import FORMATS, Page
 from sealseg.recognize.comparison import Comparison
 from sealseg.recognize.crops import one_seal
 from sealseg.recognize.engines import RAPID_LANGUAGES, Engine, RapidOcr, Tesseract
-from sealseg.recognize.impression import Impression, components
+from sealseg.recognize.impression import Impression
 from sealseg.recognize.match import Specimens, match_seal
 from sealseg.recognize.text import read_seal
 from sealseg.types import Box, File, Ink, Mark, Segmentation

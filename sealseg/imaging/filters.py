@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from sealseg.types import Bits, Box, Rgb
+from sealseg.types import Bits, Box, Matrix, Rgb
 
 
 def dilate(bits: Bits, radius: int) -> Bits:
@@ -27,6 +27,12 @@ def clusters(bits: Bits, gap: int) -> Iterator[tuple[Box, Bits]]:
         members = bits[area.slices] & own[: area.height, : area.width]
         tight = Box.around(members)
         yield tight.moved(area.x0, area.y0), members[tight.slices]
+
+
+def components(bits: Bits) -> tuple[NDArray[np.intp], Matrix, Matrix]:
+    """Return each pixel's label, 0 for none; each label's x, y, width, height and area; and its center."""
+    _, labels, stats, centers = cv2.connectedComponentsWithStats(bits.astype(np.uint8))
+    return labels.astype(np.intp), stats.astype(np.float64), centers.astype(np.float64)
 
 
 def hull(bits: Bits) -> Bits:

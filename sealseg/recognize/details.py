@@ -5,9 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sealseg.imaging.filters import dilate
+from sealseg.imaging.filters import components, dilate
 from sealseg.recognize.comparison import Comparison, outlines
-from sealseg.recognize.impression import blur, components
+from sealseg.recognize.impression import blur
 from sealseg.types import Floats
 
 SOLID = 0.5  # the ink from which a pixel is part of a stroke

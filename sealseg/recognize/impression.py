@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from sealseg.types import Bits, Floats, Matrix
+from sealseg.types import Floats, Matrix
 
 INKED = 0.35  # of the full strength: fainter pixels are a stroke's blurred edge, or the paper's grain
 MIN_NORMALIZED_INK = 0.45  # fainter ink is not brought up to full strength, or grain would become ink
@@ -60,12 +60,6 @@ def similarity(angle: float = 0, zoom: float = 1, shift: tuple[float, float] | M
 
 def blur(plane: Floats, sigma: float) -> Floats:
     return np.asarray(cv2.GaussianBlur(plane, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT), np.float32)
-
-
-def components(bits: Bits) -> tuple[NDArray[np.intp], Matrix, Matrix]:
-    """Return each pixel's label, 0 for none; each label's x, y, width, height and area; and its center."""
-    _, labels, stats, centers = cv2.connectedComponentsWithStats(bits.astype(np.uint8))
-    return labels.astype(np.intp), stats.astype(np.float64), centers.astype(np.float64)
 
 
 def straighten(seal: Impression, side: int) -> Impression:

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from sealseg.recognize.impression import INKED, Impression, components, tilt
+from sealseg.imaging.filters import components
+from sealseg.recognize.impression import INKED, Impression, tilt
 from sealseg.recognize.rectify import Rim, find_bands, find_rim, runs
 from sealseg.types import Box, Floats, Rgb
 

@@ -7,8 +7,9 @@ from unicodedata import east_asian_width
 import cv2
 import numpy as np
 
+from sealseg.imaging.filters import components
 from sealseg.recognize.engines import HEIGHT, Engine, Line, Token, to_height
-from sealseg.recognize.impression import INKED, blur, components
+from sealseg.recognize.impression import INKED, blur
 from sealseg.recognize.rectify import runs
 from sealseg.types import Floats
 

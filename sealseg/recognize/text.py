@@ -6,9 +6,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from sealseg.imaging.filters import dilate
+from sealseg.imaging.filters import components, dilate
 from sealseg.recognize.engines import HEIGHT, Engine, Line, cut_line, to_height
-from sealseg.recognize.impression import INKED, Impression, blur, components, similarity, straighten
+from sealseg.recognize.impression import INKED, Impression, blur, similarity, straighten
 from sealseg.recognize.lines import (
     LOSS,
     evidence,

@@ -6,7 +6,7 @@ A network hedges, which leaves a tinted ghost. Pictures are darkness, 3 x H x W,
 import cv2
 import numpy as np
 
-from sealseg.imaging.filters import dilate
+from sealseg.imaging.filters import components, dilate
 from sealseg.imaging.hue import COLORED, chroma, has_hue
 from sealseg.separate.ground import MAX_PATTERN, MAX_STROKE, filled, ground_under
 from sealseg.types import Bits, Floats
@@ -19,6 +19,8 @@ MIN_SURE_INK = 0.85  # the probability that it takes near content of the same co
 MIN_RIVAL_COVER = 0.02  # the share of a neighborhood that such content must cover
 # The probabilities between which doubt turns into certainty. Content gets the benefit of the doubt.
 INK_RAMP, CONTENT_RAMP = (0.15, 0.6), (0.08, 0.33)
+MIN_SPECK_DARKNESS = 0.08
+MAX_SPECK, SPECK_CLEARANCE = 0.035, 0.04  # of a mark's size: about 1.5 mm on a usual seal
 PALE_PRINT_RAMP = (0.05, 0.12)  # and likewise the darkness
 
 
@@ -49,7 +51,25 @@ def tidied(
     uncovered += (before - uncovered) * _ramp(content, CONTENT_RAMP)
     tidy = uncovered + (ground + strokes * tint - uncovered) * covered
     reach = dilate(ink > MIN_INK, round(HALO * scale)) & ~_contested(excess, color, ink, content, stroke)
-    return np.where(reach, np.minimum(tidy, before.max(axis=0)), before), ground
+    after = np.where(reach, np.minimum(tidy, before.max(axis=0)), before)
+    return np.where(_specks(after - ground, ink), np.minimum(ground, after), after), ground
+
+
+def _specks(strokes: Floats, ink: Floats) -> Bits:
+    """Return the tiny remains that lie wholly on the mark's strokes, with no print or pen near them.
+
+    They are its densest spots, which lose their color and pass for print. A full stop has letters beside it.
+    """
+    size, darkness = ink.size**0.5, strokes.max(axis=0)
+    numbers, stats, _ = components(left := darkness > MIN_SPECK_DARKNESS)
+    inside = np.bincount(numbers.ravel(), dilate(ink > 0.5, max(round(size / 100), 2)).ravel())
+    is_speck = inside == stats[:, cv2.CC_STAT_AREA]
+    is_speck &= stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) < MAX_SPECK * size
+    near_content = dilate(
+        left & ~is_speck[numbers] & (darkness > 2 * MAX_PATTERN), round(SPECK_CLEARANCE * size)
+    )
+    is_speck[numbers[near_content]] = False
+    return dilate(left & is_speck[numbers], 2) & ~near_content
 
 
 def _haze(strokes: Floats, color: Floats) -> Floats:

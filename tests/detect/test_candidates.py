@@ -38,3 +38,8 @@ def test_neighbors_stay_apart(pair):
 
 def test_an_unlikely_candidate_is_no_mark():
     assert accepted([seal(10, 10, 110, 110, score=0.25)]) == []
+
+
+def test_a_weak_box_around_a_list_of_signatures_does_not_join_them():
+    signatures = [pen(10, top, 200, top + 40, signature=0.99) for top in (10, 70, 130)]
+    assert accepted([*signatures, pen(0, 0, 220, 180, signature=0.6)]) == signatures

@@ -3,7 +3,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 from scipy.ndimage import binary_dilation
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -11,6 +11,7 @@ import sealseg
 from sealseg import Box, Ink
 from sealseg.io.models import BUILTIN
 from sealseg.types import KINDS
+from tests.recognize.seals import ring
 from training.generator import handwriting
 from training.samples import BLACK, RED, TERMS, Page
 
@@ -205,3 +206,21 @@ def test_the_callers_threads_are_left_as_they_were(cheque):
 
 def test_the_built_in_model_is_under_ten_megabytes():
     assert sum(file.stat().st_size for file in BUILTIN.iterdir()) <= 10_000_000
+
+
+def test_one_straight_stroke_on_the_line_to_sign_on_is_no_signature():
+    page = Image.fromarray(letter()[0]).resize((2100, 2970))
+    draw = ImageDraw.Draw(page)
+    draw.line((300, 1900, 900, 1900), (30, 30, 30), 4)
+    draw.line((320, 1880, 860, 1780), (40, 60, 160), 6)
+    assert not of_kind(sealseg.classify(page.reduce(2)), "signature")
+
+
+def test_a_crisp_emblem_in_the_letterhead_is_not_erased():
+    page = Image.fromarray(letter()[0])
+    page.paste((250, 250, 246), (0, 0, 1050, 300))
+    page.paste(
+        (25, 40, 110), (90, 50), ring("UNIVERSITY OF EXAMPLE").resize((160, 160), Image.Resampling.LANCZOS)
+    )
+    ImageDraw.Draw(page).text((290, 95), "Example Trading Limited", (20, 20, 20), font_size=40)
+    assert np.array_equal(sealseg.remove(page, sealseg.classify(page)), page)

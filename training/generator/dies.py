@@ -225,6 +225,23 @@ def line_die(rng: Rng) -> Die:
     return Die(line, "line", min(rng.scale(3, 8) * line.width / line.height, 80))
 
 
+def seal_script_die(rng: Rng) -> Die:
+    """Draw an office's square seal, whose folded strokes fill each character's cell like a maze."""
+    canvas, border, cells = Image.new("L", (SIZE, SIZE)), rng.randint(12, 30), rng.choice([2, 3, 3, 4])
+    draw, side, lines = ImageDraw.Draw(canvas), (SIZE - 3 * border) / cells, rng.randint(3, 14 // cells + 1)
+    draw.rounded_rectangle((0, 0, SIZE - 1, SIZE - 1), rng.choice([0, 20, 45]), 0, 255, border)
+    pitch = side / lines
+    width = round(pitch * rng.uniform(0.25, 0.5))
+    for corner in np.ndindex(cells, cells):
+        for node in np.ndindex(lines, lines):
+            for step in ((1, 0), (0, 1)):
+                if max(np.add(node, step)) < lines and rng.chance(0.62 if step[0] else 0.42):
+                    start = 1.5 * border + np.multiply(corner, side) + np.add(node, 0.5) * pitch
+                    stroke = [*start - width / 2, *start + np.multiply(step, pitch) + width / 2]
+                    draw.rounded_rectangle(stroke, width / 3, 255)
+    return Die(canvas, "rectangle", rng.uniform(16, 34))
+
+
 def personal_die(rng: Rng) -> Die:
     """Draw an East Asian name seal: two to nine characters in a circle or a square, or cut out of one."""
     canvas, face = Image.new("L", (SIZE, SIZE)), Face.pick(rng, rng.choice(["chinese", "kanji"]))

@@ -13,7 +13,7 @@ WORDS = ("PAID", "COPY", "RECEIVED", "APPROVED", "ORIGINAL", "URGENT", "VOID", "
 def any_die(rng: Rng) -> Die:
     makers = {
         dies.round_die: 40, dies.oval_die: 6, dies.framed_die: 5, dies.text_die: 3, dies.line_die: 8,
-        dies.name_die: 5, dies.picture_die: 6, dies.personal_die: 7,
+        dies.name_die: 5, dies.picture_die: 6, dies.personal_die: 7, dies.seal_script_die: 5,
         dies.emblem_die: 8, title_die: 30, address_die: 14,
         signatory_die: 12, table_die: 7, dater_die: 7, word_die: 8,
     }  # fmt: skip
