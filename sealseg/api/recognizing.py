@@ -18,6 +18,7 @@ from sealseg.api.removing import Cutout, extract
 from sealseg.documents.reading import read_pages
 from sealseg.errors import InputError
 from sealseg.imaging.filters import components
+from sealseg.imaging.hue import same_hue
 from sealseg.imaging.pixels import PageLike, as_rgb, stretch_of
 from sealseg.io.formats import FORMATS, Page
 from sealseg.recognize.comparison import Comparison
@@ -31,6 +32,7 @@ from sealseg.types import Box, File, Ink, Mark, Segmentation
 log = logging.getLogger(__name__)
 
 MAX_COVERED_LIGHT = 0.7  # of the light that the seal's ink would leave: a darker pixel has print on it too
+BLACK, DENSE_PERCENTILE = (0, 0, 0), 3
 MAX_CROP_SIDE = 1000  # pixels, or 85 mm at 300 dpi: in a larger specimen, the seal must be found first
 MIN_WHOLE_SCORE = 0.95  # a mark in a crop that scores less may be a line or a cell of one large stamp
 PAPER_LEVEL = 220  # a pixel that is lighter in every channel is no ink
@@ -203,7 +205,10 @@ def separated_seals(page: PageLike, found: Segmentation) -> dict[int, tuple[Cuto
         # Print shows best in the channel that the seal's ink lets through.
         light = rgb[box.slices][..., np.argmax(cutout.mark.color)]
         paper = float(np.percentile(light[::3, ::3], 80))
-        left = paper + min(max(cutout.mark.color) - paper, 0) * cv2.dilate(ink, nearby)
+        own = float(max(cutout.mark.color))
+        if same_hue(cutout.mark.color, BLACK) and (ink > 0.5).any():  # its dense spots are as dark as print
+            own = min(own, float(np.percentile(light[ink > 0.5], DENSE_PERCENTILE)))
+        left = paper + min(own - paper, 0) * cv2.dilate(ink, nearby)
         hidden = (light < MAX_COVERED_LIGHT * left - 12) | (found.mask[box.slices] & Ink.SIGNATURE > 0)
         seal = Impression.of(ink, np.asarray(cv2.dilate(hidden.astype(np.float32), nearby), np.float32))
         seals[number] = (

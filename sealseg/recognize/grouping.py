@@ -28,7 +28,8 @@ def group(qualities: Sequence[float], impression: Callable[[int], Impression]) -
     references: Specimens | None = None
     for number in np.argsort(np.negative(qualities), kind="stable").tolist():
         seal = impression(number)
-        match = match_seal(seal, references)[0] if references else None
+        # Two groups may be of one die, if the first impression of the later one was a poor likeness.
+        match = match_seal(seal, references, distinct=False)[0] if references else None
         if match and match.verdict == "same":
             die = int(match.specimen)
         else:

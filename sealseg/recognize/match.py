@@ -85,8 +85,13 @@ def builtin_verifier() -> Verifier:
     return Verifier(mean, spread, Machine.from_json(data["machine"]), Platt(*data["calibration"]))
 
 
-def match_seal(seal: Impression, specimens: Specimens) -> tuple[Match, Comparison | None]:
-    """Return the verdict on the nearest specimen, and the comparison, of which a blank picture has none."""
+def match_seal(
+    seal: Impression, specimens: Specimens, *, distinct: bool = True
+) -> tuple[Match, Comparison | None]:
+    """Return the verdict on the nearest specimen, and the comparison, of which a blank picture has none.
+
+    Unless the specimens' names are of `distinct` dies, a seal that fits two of them takes the better one.
+    """
     if not len(points := seal.points()):
         return Match(specimens.names[0], 0.0, "unsure", "No ink was found."), None
     is_tiny = bool(np.ptp(points, axis=0).prod() < MIN_SIDE**2)
@@ -108,7 +113,7 @@ def match_seal(seal: Impression, specimens: Specimens) -> tuple[Match, Compariso
         elif preferred is None or preferred < MIN_PREFERENCE:
             tied = nearest[rival][0]
     match = verdicts[best]
-    if tied and match.verdict == "same":
+    if tied and distinct and match.verdict == "same":
         reason = f"It fits {tied} too, and what tells the two apart cannot be seen."
         match = Match(match.specimen, MAX_DIFFERENT, "unsure", reason)
     return match, nearest[best][1]
