@@ -7,13 +7,14 @@ import numpy as np
 
 from sealseg import threads
 from sealseg.detect import instances
-from sealseg.detect.candidates import Candidate
+from sealseg.detect.candidates import MIN_SCORE, Candidate
 from sealseg.detect.detector import Detector
 from sealseg.detect.page_cache import PageCache
 from sealseg.imaging.filters import placed, rotate
-from sealseg.types import Box, Kind, Mark, Segmentation
+from sealseg.types import Box, Kind, Mark, Rgb, Segmentation
 
 MIN_COVERED_SCORE = 0.06
+USUAL_SHARE = 0.025  # of a page, that a mark takes
 MIN_LISTED_SCORE = 0.025  # a suspect that scores between the two is a near miss, for a person to look at
 MARGIN, MIN_MARGIN = 0.05, 4  # of a mark's size, and in coarse pixels: for faint ends of strokes
 MAX_OVERLAP = 0.8  # a suspect that lies more than this within a likelier one adds no mark of its own
@@ -36,7 +37,9 @@ def suspects(detector: Detector, page: PageCache, kinds: Collection[Kind]) -> Se
         within = (
             n
             for n, other in enumerate(kept)
-            if other.kind == kind and (other.box & box).area > MAX_OVERLAP * box.area
+            if other.kind == kind
+            and is_covered(other, upright)
+            and (other.box & box).area > MAX_OVERLAP * box.area
         )
         if (number := next(within, None)) is None:
             shape = (candidate.shape or "text") if kind == "seal" else None
@@ -50,10 +53,16 @@ def suspects(detector: Detector, page: PageCache, kinds: Collection[Kind]) -> Se
         mark
         for mark in brushed
         if mark.kind in kinds and mark.score
-        if not any(each.score >= MIN_COVERED_SCORE and each.box & mark.box == mark.box for each in marks)
+        if not any(is_covered(each, page.rgb) and each.box & mark.box == mark.box for each in marks)
     ]
     marks += instances.with_annotations(page.rgb, [], page.stamps if "seal" in kinds else ())
     return Segmentation(instances.mask_of(marks, page.rgb.shape[:2]), marks, turned)
+
+
+def is_covered(mark: Mark, page: Rgb) -> bool:
+    """Return whether a suspect is blacked out. A large box hides much, so it needs a higher score."""
+    size = max(mark.box.area / Box.whole(page).area / USUAL_SHARE, 1)
+    return mark.score >= min(MIN_COVERED_SCORE * size, MIN_SCORE)
 
 
 def _scored(

@@ -9,7 +9,7 @@ from sealseg.api.arguments import ModelLike, as_model
 from sealseg.batch.tasks import Result
 from sealseg.detect.page_cache import PageCache
 from sealseg.detect.regions import PageRegion
-from sealseg.detect.suspects import MIN_COVERED_SCORE, suspects
+from sealseg.detect.suspects import is_covered, suspects
 from sealseg.documents import redacting
 from sealseg.errors import InputError, UsageError
 from sealseg.io.formats import DOCUMENT_FORMATS, FORMATS, Page, PageChoice
@@ -64,12 +64,12 @@ class Redact:
             as_model(self.search.model).detector, PageCache(page), self.kinds if searched else ()
         )
         for fields, mark in zip(report.take(found, ()), found.marks, strict=True):
-            fields["redacted"] = mark.score >= MIN_COVERED_SCORE
+            fields["redacted"] = is_covered(mark, page.rgb)
         boxes = [redacting.covering(box, page) for box in self._boxes(page, found)]
         report.subjects = [
             place
             for place, mark in enumerate(found.marks)
-            if mark.score < MIN_COVERED_SCORE and not any(box & mark.box == mark.box for box in boxes)
+            if not is_covered(mark, page.rgb) and not any(box & mark.box == mark.box for box in boxes)
         ]
         report.boxes, report.untouched = [list(box) for box in boxes], not boxes
         if not searched:
@@ -78,7 +78,7 @@ class Redact:
         self.search.illustrate(page, found, report, whole=picture)
 
     def _boxes(self, page: Page, found: Segmentation) -> Iterator[Box]:
-        yield from (mark.box for mark in found.marks if mark.score >= MIN_COVERED_SCORE)
+        yield from (mark.box for mark in found.marks if is_covered(mark, page.rgb))
         yield from (
             each.region.box(page.size, found.turned) for each in self.also if each.page in (None, page.number)
         )

@@ -10,6 +10,7 @@ from sealseg.io.labels.points import name_of
 from sealseg.labeler.boxes import BoxEdit
 from sealseg.labeler.strokes import Stroke
 from sealseg.separate.cleaning import Cleaned
+from sealseg.separate.policy import may_be_print
 from sealseg.types import KINDS, Ink, Label, Mark, Segmentation
 
 Action = Stroke | BoxEdit | None  # None is an undo or a redo
@@ -39,7 +40,7 @@ def why_kept(found: Segmentation, cleaned: Cleaned) -> Iterator[str]:
         name = f"The seal at {mark.box.x0}, {mark.box.y0}"
         if mark.shape == "line":
             yield f"{name} is one line of text, which counts as content. `--kind seal,line` removes it."
-        elif mark.kind == "seal" and mark.is_doubtful:
+        elif may_be_print(mark):
             yield f"{name} scores only {mark.score:.0%} and stays. Pick it (B) and choose Seal to confirm it."
         elif troubles := cleaned.troubles.get(number):
             extent = "stays" if cleaned.removed[number] == "no" else "did not go cleanly"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sealseg.api.removing import clean
-from sealseg.detect.suspects import MIN_COVERED_SCORE, suspects
+from sealseg.detect.suspects import is_covered, suspects
 from sealseg.documents.redacting import covering
 from sealseg.io.labels.points import by_class
 from sealseg.labeler.changes import why_kept
@@ -77,9 +77,7 @@ def view_of(workspace: Workspace, file: LabelFile, view: str) -> tuple[Json, lis
             tiles += mark_tiles(cache.rgb, found)
         case "redacted":
             marks = [
-                each
-                for each in suspects(model.detector, cache, INKS).marks
-                if each.score >= MIN_COVERED_SCORE
+                each for each in suspects(model.detector, cache, INKS).marks if is_covered(each, cache.rgb)
             ]
             tiles += black_tiles(covering(mark.box, workspace.page(file)) for mark in marks)
     return {"marks": list(_outlines(marks[:MAX_MARKS], file.boxes)), "remarks": remarks}, tiles

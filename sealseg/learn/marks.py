@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sealseg.color.areas import marks_own
+from sealseg.color.samples import is_ink, pool
 from sealseg.detect.candidates import MIN_SCORE
 from sealseg.detect.classifier import QUESTIONS, Answers, Question
 from sealseg.detect.detector import Detector
@@ -16,6 +17,7 @@ from sealseg.detect.page_cache import PageCache
 from sealseg.detect.proposals import Proposal, best_match
 from sealseg.detect.templates import darkest, ink_like
 from sealseg.imaging.filters import clusters, dilate, rotate
+from sealseg.imaging.hue import same_hue
 from sealseg.types import INKS, KINDS, Bits, Box, Color, Ink, Kind, Labels, MarkBox
 
 ANSWERS: dict[Kind, Answers] = {
@@ -27,6 +29,7 @@ MIN_FIRM_SCORE = 0.9  # a verdict this sure is not overturned by one or two poin
 MIN_VOTES = 3  # points that overturn it, or that make a mark where none was proposed
 MIN_INSIDE = 0.85  # of the labeled pixels near a weak proposal, which must lie in its box
 MAX_PLAIN_SCORE = 0.05  # an unlabeled proposal that scores less has nothing to teach
+MAX_COLORS, MAX_CROSSED = 100, 0.3  # labeled pixels that are compared, and the share that may lie on print
 GAP = 20  # coarse pixels: labeled pixels farther apart are of different marks,
 WIDE_GAP = 150  # unless they lie on one piece of ink, as clicks around a rim do
 REACH = 0.5  # of the gap: how far a mark that was not proposed may reach past its labeled pixels
@@ -40,7 +43,12 @@ def learn_marks(detector: Detector, cache: PageCache, labels: Labels) -> tuple[E
     if labels.boxes is not None:  # most strokes in the labeler leave these as they were
         return cache.once(_boxed, detector, tuple(labels.boxes))
     page = _Page(detector, cache)
-    return (*page.by_areas(labels), *page.by_pixels(labels), *page.implicit_negatives(labels))
+    return (
+        *page.by_areas(labels),
+        *page.by_pixels(labels),
+        *page.by_colors(labels),
+        *page.implicit_negatives(labels),
+    )
 
 
 def _boxed(cache: PageCache, detector: Detector, boxes: Sequence[MarkBox]) -> tuple[Exemplar, ...]:
@@ -133,6 +141,24 @@ class _Page:
                         bits[box.slices] &= ~members
                         if missed := self._missed(ink, box, members, gap):
                             yield missed
+
+    def by_colors(self, labels: Labels) -> Iterator[Exemplar]:
+        """Yield the doubtful seals whose color the labels give to the background, and to no seal."""
+        if labels.pixels is None:
+            return
+        seals, others = (
+            self.cache.rgb[np.divmod(pool(labels.pixels == ink.value, MAX_COLORS), labels.pixels.shape[1])]
+            for ink in (Ink.SEAL, Ink.BACKGROUND)
+        )
+        others = others[is_ink(others, self.cache.paper.color)]
+        for proposal in self.open if min(len(seals), len(others)) >= MIN_VOTES else ():
+            if proposal.ink == Ink.SEAL and MIN_SCORE <= self.presence(proposal) < MIN_FIRM_SCORE:
+                color = darkest(self.coarse[proposal.box.slices])
+                of_seals, of_others = (
+                    np.mean([same_hue(each, color) for each in group]) for group in (seals, others)
+                )
+                if of_seals < MAX_CROSSED < 1 - MAX_CROSSED < of_others:
+                    yield replace(self._denied(proposal), sought=False)
 
     def implicit_negatives(self, labels: Labels) -> Iterator[Exemplar]:
         """Yield the look-alikes outside all areas, on a page where every mark is meant to have one."""

@@ -8,6 +8,7 @@ from sealseg.types import Mark, Segmentation
 
 STAMPS = ("seal", "line")
 CHOICES = (*STAMPS, "signature", "handwriting")
+MIN_TEXT_SCORE = 0.95  # for erasing a stamp that has no rim or frame, which diagrams and headings resemble
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,17 @@ class Selection:
         return cls(tuple(kind for kind in CHOICES if kind in wanted), doubtful)
 
     def takes(self, mark: Mark) -> bool:
-        return kind_of(mark) in self.kinds and (self.doubtful or mark.kind != "seal" or not mark.is_doubtful)
+        return kind_of(mark) in self.kinds and (self.doubtful or not may_be_print(mark))
 
     def among(self, found: Segmentation) -> dict[int, Mark]:
         """Return the marks that are taken, by their place in `found`."""
         return {number: mark for number, mark in enumerate(found.marks) if self.takes(mark)}
+
+
+def may_be_print(mark: Mark) -> bool:
+    return mark.kind == "seal" and (
+        mark.is_doubtful or (mark.shape == "text" and mark.score < MIN_TEXT_SCORE)
+    )
 
 
 def kind_of(mark: Mark) -> str:
