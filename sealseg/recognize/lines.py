@@ -22,6 +22,9 @@ ORNAMENTS = " *★☆•·●"
 LOSS = Token("…", DOUBTFUL, 0)  # stands for ink that no character explains
 MIN_SKIP = 1.7  # times the usual way and the usual ink from one character to the next, if one is skipped
 MIN_LOST_END = 0.5  # of a character's ink, beyond the first or the last one that was read
+MIN_LOST_DIGIT = 0.25  # likewise, at the ends of a number
+MIN_PITCH, WIDENING = 0.36, 1.6  # of a line's height; a number with narrower digits is stretched so much
+MAX_DISPUTED = 0.8  # the score of a number that reads otherwise when stretched
 MIN_LOST_WORD = 0.6  # of a character's ink, outside the boxes of the words that were read
 MIN_SPACE = 0.25  # of a line's height, by which a space is wider than the usual gap between letters
 
@@ -29,6 +32,11 @@ MIN_SPACE = 0.25  # of a line's height, by which a space is wider than the usual
 def read_line(strip: Floats, engine: Engine) -> Line:
     """Return a line without the specks at its ends, with its spaces, and with LOSS wherever ink is unread."""
     line = engine.read_line(strip)
+    # The recognizer takes one step for every eight columns, and skips some of a row of narrow digits.
+    if is_number(line) and np.median(np.diff([token.x for token in line])) < MIN_PITCH * HEIGHT:
+        wide = engine.read_line(to_height(strip, WIDENING))
+        most = 1 if [each.text for each in wide] == [each.text for each in line] else MAX_DISPUTED
+        line = [Token(text, min(score, most), x / WIDENING) for text, score, x, _ in wide]
     for _ in range(2):
         line = list(dropwhile(_is_speck, line))[::-1]
     profile = (without_ornaments(strip)[HEIGHT // 5 : -HEIGHT // 5] > INKED).sum(axis=0)
@@ -48,7 +56,11 @@ def read_line(strip: Floats, engine: Engine) -> Line:
         is_space = space and not _is_wide(token.text[0])
         told += [token._replace(text=token.text.strip() + " ") if is_space else token, *[LOSS] * int(skip)]
     first, last = max(int(places[0] - 0.8 * pitch), 0), int(places[-1] + 0.8 * pitch)
-    before, after = (part.sum() > MIN_LOST_END * usual for part in (profile[:first], profile[last:]))
+    # No word tells what a number lacks, so any trace of one more digit counts.
+    ends, least = (
+        ((strip > INKED / 2).sum(axis=0), MIN_LOST_DIGIT) if is_number(line) else (profile, MIN_LOST_END)
+    )
+    before, after = (part.sum() > least * usual for part in (ends[:first], ends[last:]))
     return [*[LOSS] * int(before), *told, line[-1], *[LOSS] * int(after)]
 
 
@@ -99,6 +111,10 @@ def evidence(*lines: Line) -> float:
     return sum(letters(token) * (token.score - DOUBTFUL) for line in lines for token in line)
 
 
+def is_number(line: Line) -> bool:
+    return len(line) > 5 and all(token.text.strip().isdigit() for token in line)
+
+
 def is_sure(line: Line) -> bool:
     return is_legible(line) and score(line) >= SURE
 
@@ -120,9 +136,10 @@ def reread(strip: Floats, first: Line, engine: Engine) -> Line:
 
 
 def _views(strip: Floats) -> Iterator[Floats]:
-    """Yield a line smaller and softer, so that its words count more than its flaws, and then sharper."""
+    """Yield a line smaller and softer, so that words count more than flaws, then darker, and sharper."""
     yield to_height(np.pad(strip, HEIGHT // 6))
     yield to_height(blur(strip, 1), 0.8)
+    yield np.sqrt(blur(strip, 0.7).clip(0))
     yield (2.2 * strip - 1.2 * blur(strip, 2.5)).clip(0, 1)
 
 
