@@ -125,8 +125,8 @@ def _verdict(name: str, comparison: Comparison, score: float, is_tiny: bool) -> 
     def unsure(reason: str) -> Match:
         return Match(name, min(score, MAX_DIFFERENT), "unsure", reason)
 
-    (ours, theirs, seen), (_, _, found, extra) = comparison.planes, comparison.shares
-    if details.are_one_picture(comparison):
+    (ours, theirs, seen), (shown, _, found, extra) = comparison.planes, comparison.shares
+    if shown >= MIN_FOUND and details.are_one_picture(comparison):
         return Match(name, max(score, MIN_SAME), "same")
     if is_tiny:
         return unsure("It is too small to tell. Scan it at a higher resolution.")

@@ -122,10 +122,10 @@ def test_impressions_are_grouped_by_die_and_a_look_alike_stays_apart():
     assert list(map(sorted, dies)) == [[0, 2, 4], [1, 5], [3]]
 
 
-def test_a_tiny_or_half_hidden_seal_matches_its_own_cut_out():
+def test_a_tiny_or_partly_hidden_seal_matches_its_own_cut_out():
     ink = pressed(ring())
     hidden = np.zeros_like(ink)
-    hidden[: len(ink) * 2 // 3] = 1
+    hidden[: len(ink) * 2 // 5] = 1
     for seal in (impression(ring(), zoom=0.12), Impression.of(ink, hidden)):
         own = Specimens.of(["own"], [Impression.of(seal.ink, 0 * seal.ink)])
         assert verdict(seal, own) == ("own", "same")
