@@ -60,8 +60,8 @@ def read_line(strip: Floats, engine: Engine) -> Line:
     ends, least = (
         ((strip > INKED / 2).sum(axis=0), MIN_LOST_DIGIT) if is_number(line) else (profile, MIN_LOST_END)
     )
-    before, after = (part.sum() > least * usual for part in (ends[:first], ends[last:]))
-    return [*[LOSS] * int(before), *told, line[-1], *[LOSS] * int(after)]
+    before, after = (bool(part.sum() > least * usual) for part in (ends[:first], ends[last:]))
+    return with_lost_ends([*told, line[-1]], before, after)
 
 
 def _with_lost_words(line: Line, profile: np.ndarray) -> Line:

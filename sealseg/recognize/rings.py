@@ -65,7 +65,10 @@ def read_ring(ink: Floats, rim: Rim, band: tuple[float, float], engine: Engine) 
         above, below = read_line(part.line(strip), engine), _read_rest(strip, plain, part, engine)
         if _merit(above, below) > _merit(top, bottom) + MIN_GAIN:
             arc, top, bottom = part, above, below
-    goes_on = arc.goes_on(plain[MIDDLE_ROWS[0] : -PAD], HEIGHT * (0.1 if is_tall else ALPHABETIC_ROOM))
+    unread = plain.copy()
+    if is_sure(bottom.line):  # its letters may stand right beside the title, and are no more of that
+        unread[: bottom.rows, np.arange(arc.stop, arc.start + around) % around] = 0
+    goes_on = arc.goes_on(unread[MIDDLE_ROWS[0] : -PAD], HEIGHT * (0.1 if is_tall else ALPHABETIC_ROOM))
     top = with_lost_ends(reread(arc.line(strip), top, engine), *goes_on)
     row = (band[1] - band[0] + 2 * pad) / HEIGHT
     path, inward = rim.path(sum(band) / 2, row * rim.radius)
