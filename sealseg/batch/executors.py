@@ -29,7 +29,7 @@ def local_workers(count: int, job: Job, seconds: float) -> Iterator[Workers]:
 
     def start() -> ProcessPoolExecutor:
         return ProcessPoolExecutor(
-            count, get_context(START_METHOD), initializer=_begin, initargs=("local", job)
+            count, mp_context=get_context(START_METHOD), initializer=_begin, initargs=("local", job)
         )
 
     workers = Workers(start, lambda: count, BrokenExecutor, "local", seconds)

@@ -60,5 +60,5 @@ def _faults_of_pdf(file: BinaryIO, pages: Sequence[Redaction]) -> Iterator[str]:
 
 
 def _streams_of(page: Any) -> list[Any]:
-    fonts = page.Resources.get("/Font", {}).values()
-    return [page.Contents, page.Resources.XObject.Scan, *(font.ToUnicode for font in fonts)]
+    fonts = page.Resources.get("/Font", {}).items()
+    return [page.Contents, page.Resources.XObject.Scan, *(font.ToUnicode for _, font in fonts)]

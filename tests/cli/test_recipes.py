@@ -22,7 +22,7 @@ SHOWN = {
     "List an archive's stamps": (None, r"cheque.bmp\tdie-\d"),
     "Verify a seal": (None, r"TRADING(?s:.*)\tsame\t"),
     "Teach a new form": (None, "precision"),
-    "Pre-label a data set": ("labels/marks.json", '"../samples/invoice.jpg"'),
+    "Pre-label a data set": ("data/annotations/instances_default.json", '"../images/invoice.jpg"'),
 }
 
 
