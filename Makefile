@@ -21,7 +21,8 @@ lowest:
 	grep -oE '[a-z][a-z0-9-]*(\[[a-z]+\])?>=[0-9.]+' pyproject.toml \
 		| sed -E 's/\[.*\]//; s/>=/==/; /-headless/{p; s/-headless//;}' > build/lowest/floors.txt
 	build/lowest/bin/pip install --quiet --constraint build/lowest/floors.txt --editable ".[test]"
-	build/lowest/bin/pytest -q tests/io tests/documents tests/cli tests/labeler/test_server.py tests/batch/test_dask.py
+	build/lowest/bin/pytest -q tests/io tests/documents tests/cli tests/batch/test_dask.py \
+		tests/labeler/test_server.py tests/labeler/test_saving.py
 
 # COCO files through Label Studio's and Datumaro's libraries, whose requirements exclude each other.
 tools:

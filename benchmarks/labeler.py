@@ -7,8 +7,8 @@ import numpy as np
 from benchmarks.harness import A4, Bench, row, within
 from sealseg.io.labels import points_path
 from sealseg.io.labels.points import encode_points
-from sealseg.learn.labeled import Box, Ink, LabeledPage
-from sealseg.types import Label
+from sealseg.learn.labeled import LabeledPage
+from sealseg.types import Box, Ink, Label
 from tests.labeler.browser import CHROMIUM, labeling, on_screen, settle
 
 POINTS, STROKES = 20, 9

@@ -31,7 +31,7 @@ from training.metrics import Found, f_score
 from training.networks.mobilenet import WEIGHTS
 from training.samples import invoice
 from training.tasks import detection, orientation, segmentation
-from training.tasks.task import Figures
+from training.tasks.task import Figures, scored
 from training.validation import altered_pages, real_pages
 
 TASKS = {task.name: task for task in (detection.TASK, segmentation.TASK, orientation.TASK)}
@@ -125,10 +125,7 @@ def validate(detector: Detector, split: Split) -> Figures:
     figures = {f"F of {kind}s": f_score(pages) for kind, pages in results.items()}
     figures["segmenter"] = segmentation.validate(detector.segmenters.main, split)["score"]
     figures["orientation"] = orientation.validate(detector.orientation, split)["score"]
-    return {
-        name: round(value, 4)
-        for name, value in (figures | {"score": sum(figures.values()) / len(figures)}).items()
-    }
+    return scored(figures, sum(figures.values()) / len(figures))
 
 
 def _contents(split: Split) -> dict[str, object]:

@@ -54,7 +54,7 @@ class LabelFile:
     histories: defaultdict[str, History] = field(default_factory=lambda: defaultdict(History))  # by tab
     locked: bool = False  # the points file's name is taken by something else
     save_error: str = ""
-    _note: str = ""
+    note: str = ""  # what the user should know of this page's label files, if anything
     _origin: Origin = field(default_factory=Origin)
     _seen: object = NOTHING_YET
     _version: Hashable = None
@@ -80,11 +80,6 @@ class LabelFile:
         """Whether a signature point means a signature, and not just any pen's ink."""
         return self._origin.knows_handwriting or any(Label.HANDWRITING in own for own in self.points.values())
 
-    @property
-    def note(self) -> str:
-        """What the user should know of this page's label files, if anything."""
-        return self._note
-
     def version(self) -> Hashable:
         """Return what changes when the image is replaced."""
         with suppress(OSError):  # while it is out of reach, the page in memory serves
@@ -108,7 +103,7 @@ class LabelFile:
     def load(self, cache: PageCache) -> None:
         unsaved = self.entries if self.save_error else {}
         self._seen, source = self._stamp(), self.source()
-        self._origin, self._note, self.locked = Origin(), "", False
+        self._origin, self.note, self.locked = Origin(), "", False
         self.histories.clear()
         if source == self.path:
             try:
@@ -127,7 +122,7 @@ class LabelFile:
             self._import(source, cache)
         elif not source and (shared := find_labels(self.image, self.number, self.count)):
             own = self.image.name + shared.name.removeprefix(self.image.stem)
-            self._note = f"{shared.name} could be another image's. If it is this one's, rename it {own}."
+            self.note = f"{shared.name} could be another image's. If it is this one's, rename it {own}."
         self.entries = self._origin.entries | unsaved
 
     def labels(self, cache: PageCache) -> Labels:
@@ -138,7 +133,7 @@ class LabelFile:
 
     def change(self, entries: Entries) -> None:
         if self.locked:
-            raise OutputError(self._note)
+            raise OutputError(self.note)
         if entries != self.entries:
             self.entries = entries
             self.save()
@@ -166,11 +161,11 @@ class LabelFile:
         try:
             labels = read_labels(source, cache.rgb)
         except InputError as error:
-            self._note = f"{error} The file stays as it is. {then}"
+            self.note = f"{error} The file stays as it is. {then}"
             return
         knows = labels.handwriting is not None or any(kind == "signature" for kind, _ in labels.areas)
         self._origin = Origin(_entries(_points_of(labels, cache), labels, cache), knows, source=source)
-        self._note = f"These labels come from {source.name}, which stays as it is. {then}"
+        self.note = f"These labels come from {source.name}, which stays as it is. {then}"
 
     def _stamp(self) -> object:
         if source := self.source():

@@ -15,7 +15,7 @@ from sealseg.detect.page_cache import PageCache
 from sealseg.imaging.filters import rotate
 from sealseg.imaging.hue import COLORED
 from sealseg.svm import SVC, Multiclass
-from sealseg.types import INKS, Bits, Box, Ink, Label, Labels, Mask, Matrix
+from sealseg.types import KINDS, Bits, Box, Ink, Label, Labels, Mask, Matrix
 
 MAX_POINTS = 50_000  # more labeled pixels are a mask, which trains the SVMs but is not stored
 SAMPLES = 150  # of a mark, and of the corrected pixels in one place
@@ -60,9 +60,7 @@ def _with_points(lesson: Lesson, cache: PageCache, labels: Labels, places: np.nd
 def _paint_mask(canvas: Canvas, mask: Mask) -> list[Box]:
     """Paint a mask over the marks that it agrees with, and return their boxes. It may leave others out."""
     agreed = [
-        mark.box
-        for mark in canvas.marks
-        if (mask[mark.box.slices][mark.ink] == INKS.get(mark.kind, Ink.SIGNATURE).value).any()
+        mark.box for mark in canvas.marks if (mask[mark.box.slices][mark.ink] == KINDS[mark.kind].value).any()
     ]
     for box in agreed:
         given, found = mask[box.slices], canvas.mask[box.slices]

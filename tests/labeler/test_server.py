@@ -1,6 +1,5 @@
 import json
 import mimetypes
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -9,63 +8,15 @@ from PIL import Image
 
 import sealseg
 from sealseg import Ink, InputError
-from sealseg.color.cascade import Settings
 from sealseg.detect.page_cache import PageCache
 from sealseg.io.labels import find_labels, labeled_images
-from sealseg.labeler.overview import Overview
-from sealseg.labeler.server import create_app
 from sealseg.labeler.strokes import Stroke
-from sealseg.labeler.workspace import Workspace
 from sealseg.report.overlay import overlay
 from sealseg.types import Label
-from tests.drawn import BLACK, BLUE, POINTS, RED, draw_page, run, save_page
+from tests.drawn import BLACK, BLUE, POINTS, RED, draw_page, save_page
+from tests.labeler.client import LABELS, MASK, PAGE, Labeler, saved
 
-PAGE, MASK = draw_page()
-LABELS = Path("page.labels.json")
-
-
-class Labeler:
-    """The server as the browser uses it."""
-
-    def __init__(self, *images, start="builtin", **settings):
-        workspace = Workspace(
-            images or ["page.png"], sealseg.load_model(start), Settings(**settings), "model.json"
-        )
-        self.overview = Overview(workspace)
-        self.client = create_app(self.overview, 8000, "token").test_client()
-
-    def open(self, path, method="GET", host="127.0.0.1:8000", **more):
-        return self.client.open(path, f"http://{host}", method=method, buffered=True, **more)
-
-    def post(self, action, body=None, page=0, tab="first"):
-        return self.open(f"/token/pages/{page}/{action}", "POST", json=body, headers={"X-Tab": tab}).json
-
-    def stroke(self, tool, *path, **where):
-        return self.post("stroke", {"tool": tool, "path": path, "radius": 8}, **where)
-
-    def save(self):
-        assert self.open("/token/model", "POST").json["saved"] == "model.json"
-        return sealseg.load_model("model.json")
-
-    def preview(self, view, page=0, query=""):
-        head, pixels = self.open(f"/token/pages/{page}/{view}?{query}").data.split(b"\n", 1)
-        facts, picture = json.loads(head), Image.fromarray(PAGE).convert("RGBA")
-        for x0, y0, x1, y1 in facts["tiles"]:
-            tile = Image.frombytes("RGBA", (x1 - x0, y1 - y0), pixels)
-            picture.alpha_composite(tile, (x0, y0))
-            pixels = pixels[4 * tile.width * tile.height :]
-        assert not pixels
-        return facts, np.asarray(picture.convert("RGB"))
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    save_page(tmp_path / "page.png", points=None)
-
-
-def saved():
-    return json.loads(LABELS.read_text())
+pytestmark = pytest.mark.usefixtures("folder_with_page")
 
 
 @pytest.mark.parametrize(
@@ -144,25 +95,6 @@ def test_the_plot_puts_each_sample_in_its_own_region(settings, query):
     columns, rows = (samples[:, :2].T * plot["cells"]).astype(int)
     assert np.array_equal(regions[rows, columns], samples[:, 2])
     assert all(np.abs(samples[:, :2] - vector).sum(axis=1).min() < 0.003 for vector in plot["vectors"])
-
-
-def test_one_class_is_saved_with_the_built_in_colors():
-    labeler = Labeler()
-    labeler.stroke("seal", [43, 110])
-    assert "only one class" in labeler.preview("overlay")[0]["lack"]
-    assert sealseg.classify(PAGE, model := labeler.save()).mask[110, 43] == Ink.SEAL
-    assert np.array_equal(model.samples.colors, sealseg.load_model().samples.colors)
-
-
-def test_the_command_shown_writes_the_same_model():
-    names = ["page.png", save_page(Path("-a b.png")).name, save_page(Path("bare.png"), points=None).name]
-    labeler = Labeler(*names, rgb="RB", kernel="rbf", C=3.0)
-    labeler.stroke("seal", [43, 90], [43, 130])
-    labeler.stroke("background", [30, 20], [200, 20], page=1)
-    assert labeler.open("/token/model", "POST").status_code == 200
-    model = Path("model.json").rename("from-labeler.json")
-    assert run(*shlex.split(labeler.preview("original")[0]["command"])[1:]).exit_code == 0
-    assert Path("model.json").read_bytes() == model.read_bytes()
 
 
 def test_another_programs_labels_are_a_start_and_stay():
@@ -276,47 +208,6 @@ def test_a_drawings_handwriting_stays_handwriting():
     assert not points["signature"]
 
 
-def lessons(model):
-    """Return the pages that a model has marks of, and the channels that are strongest in its seal colors."""
-    seals = model.samples.colors[model.samples.classes == Ink.SEAL]
-    return {each.page for each in model.detector.exemplars}, set(seals.argmax(axis=1).tolist())
-
-
-@pytest.mark.parametrize(("start", "rgb"), [("builtin", None), ("model.json", None), ("model.json", "RG")])
-def test_a_later_model_keeps_what_another_page_taught(start, rgb):
-    LABELS.write_text(json.dumps(POINTS))
-    first = Labeler(rgb=rgb).save()
-    green = save_page(Path("green.png"), seal=(20, 140, 60))
-    labeler = Labeler(str(green), start=start, rgb=rgb)
-    second = labeler.save()
-    pages, colors = lessons(second)
-    assert len(pages) == 2
-    assert colors == {0, 1}
-    facts = labeler.preview("original")[0]
-    assert facts["kept"]["marks"] == len(first.detector.exemplars)
-    assert not facts["command"]  # none would write this model
-    again = Labeler(str(green), start=start, rgb=rgb).save()
-    assert len(again.samples) == len(second.samples)
-    assert len(again.detector.exemplars) == len(second.detector.exemplars)
-
-
-def test_labeling_a_page_again_replaces_what_it_taught():
-    LABELS.write_text(json.dumps(POINTS))
-    Labeler().save()
-    labeler = Labeler(start="model.json")
-    labeler.stroke("erase", [43, 110])
-    labeler.save()
-    assert labeler.preview("original")[0]["command"] == "sealseg train page.png -o model.json"
-    assert Path("model.json").read_bytes() == run("train", "page.png", "-o", "-").stdout_bytes
-
-
-def test_a_model_that_was_saved_meanwhile_is_kept_too():
-    LABELS.write_text(json.dumps(POINTS))
-    labeler = Labeler(str(save_page(Path("green.png"), seal=(20, 140, 60))))
-    Labeler().save()
-    assert lessons(labeler.save())[1] == {0, 1}
-
-
 def test_the_plot_counts_the_samples_that_its_plane_misplaces():
     LABELS.write_text(json.dumps(POINTS))
     assert not Labeler().preview("original")[0]["plot"]["misplaced"]
@@ -355,37 +246,6 @@ def test_labels_named_by_a_shared_stem_are_found_but_never_given_to_both():
     assert "rename it page.png.labels.json" in both["note"]
     assert sorted(Labeler().stroke("background", [9, 9])["points"]["seal"]) == sorted(POINTS["seal"])
     assert saved() == POINTS
-
-
-def test_an_undone_lesson_leaves_the_saved_model():
-    labeler = Labeler()
-    labeler.stroke("seal", [30, 20], [200, 20])
-    assert labeler.save().detector.lessons
-    labeler = Labeler(start="model.json")
-    labeler.stroke("signature", [70, 110], [130, 110])
-    labeler.save()
-    labeler.post("undo")
-    labeler.save()
-    assert Path("model.json").read_bytes() == run("train", "page.png", "-o", "-").stdout_bytes
-
-
-def test_deleted_labels_are_not_kept_as_learned_elsewhere():
-    LABELS.write_text(json.dumps(POINTS))
-    Labeler().save()
-    LABELS.unlink()
-    save_page(Path("first.png"), points=None, seed=1)
-    assert not Labeler(start="model.json").preview("original")[0]["kept"]
-    detector = Labeler("first.png", "page.png", start="model.json").save().detector
-    assert not detector.exemplars + detector.lessons
-
-
-def test_a_reopened_model_has_its_settings():
-    LABELS.write_text(json.dumps(POINTS))
-    model = sealseg.train("page.png", kernel="rbf", C=7.0, gamma=2.0, rgb="RB")
-    assert Settings.of(model.features, model.classifier) == Settings(kernel="rbf", C=7, gamma=2, rgb="RB")
-    assert Settings.of(model.features, model.classifier, "poly") == Settings(C=7, rgb="RB")
-    builtin = sealseg.load_model()
-    assert Settings.of(builtin.features, builtin.classifier) == Settings()
 
 
 def test_a_damaged_image_with_labels_stops_no_other_page():

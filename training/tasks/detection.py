@@ -20,7 +20,7 @@ from training.generator.rng import Rng
 from training.metrics import Found, average_precision
 from training.networks.detector import Detector
 from training.tasks.mining import mine
-from training.tasks.task import Example, Figures, Task
+from training.tasks.task import Example, Figures, Task, scored
 from training.validation import altered_pages, real_pages
 
 BATCH, TILES = 16, ((352, 352), (352, 352), (352, 352), (480, 256), (576, 288), (480, 480))
@@ -210,7 +210,7 @@ def validate(network: Runtime, split: Split) -> Figures:
                 results.setdefault((group, kind), []).append(Found(kind, found, true, ignored))
     figures = {f"{group} {kind}s": average_precision(pages) for (group, kind), pages in results.items()}
     score = np.average(list(figures.values()), weights=[4 if "real" in name else 1 for name in figures])
-    return {name: round(float(value), 4) for name, value in (figures | {"score": score}).items()}
+    return scored(figures, score)
 
 
 TASK = Task(

@@ -15,7 +15,7 @@ from training.data.corpus import Split
 from training.data.pages import MarkedPage
 from training.generator.rng import Rng
 from training.networks.orientation import Orientation
-from training.tasks.task import Example, Figures, Task
+from training.tasks.task import Example, Figures, Task, scored
 
 BATCH, PER_PAGE = 48, 8
 REAL = 0.4  # the share of real pages, if there are any
@@ -62,7 +62,7 @@ def validate(network: Runtime, split: Split) -> Figures:
     figures = {name: float(np.mean(each)) for name, each in wrong.items()}
     weights = [3 if "upright" in name else 1 for name in figures]  # most pages are upright
     score = 1 - float(np.average(list(figures.values()), weights=weights))
-    return {name: round(value, 4) for name, value in (figures | {"score": score}).items()}
+    return scored(figures, score)
 
 
 TASK = Task(

@@ -23,7 +23,7 @@ from training.generator.rng import Rng
 from training.generator.scanner import scan
 from training.generator.scenes import Plan, Scene
 from training.networks.segmenter import Segmenter
-from training.tasks.task import Example, Figures, Task
+from training.tasks.task import Example, Figures, Task, scored
 
 BATCH, TILES = 16, ((224, 224), (224, 224), (288, 288), (352, 192))  # PyTorch is slow on smaller batches
 REAL = 0.65  # the share of tiles from real pages, if there are any
@@ -236,7 +236,7 @@ def validate(network: Runtime, split: Split) -> Figures:
     }
     figures = {name: counts[part] / max(counts[whole], 1) for name, (part, whole) in shares.items()}
     score = (figures["seal F"] + figures["pen F"] - 2 * figures["content lost"] - figures["ink left"]) / 2
-    return {name: round(float(value), 4) for name, value in (figures | {"score": score}).items()}
+    return scored(figures, score)
 
 
 TASK = Task(

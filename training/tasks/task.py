@@ -30,3 +30,8 @@ class Task:
     mine: Callable[[Rng, Runtime, Split], list[Mistake]] | None = (
         None  # finds hard examples for the later batches
     )
+
+
+def scored(figures: Figures, score: float) -> Figures:
+    """Return validation figures as the record keeps them, with the score that picks the best checkpoint."""
+    return {name: round(float(value), 4) for name, value in (figures | {"score": score}).items()}

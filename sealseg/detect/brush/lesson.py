@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from sealseg.detect.brush import spreading
-from sealseg.detect.brush.canvas import Canvas, apart, depth_of
+from sealseg.detect.brush.canvas import FEATURES, Canvas, apart, depth_of
 from sealseg.detect.brush.joining import MAX_GAP
 from sealseg.detect.brush.spreading import Points
 from sealseg.detect.masks import MIN_PIXELS
-from sealseg.imaging.filters import clusters, dilate, within
+from sealseg.imaging.filters import clusters, components, dilate, within
 from sealseg.svm import Multiclass
 from sealseg.types import INKS, Bits, Box, Ink, Mask, Matrix, Turn
 
@@ -33,7 +33,8 @@ class Lesson:
     slips: Points = field(default_factory=no_points, repr=False)  # points whose color contradicts them
     # Seal against the rest, then pen against the rest. There is none if the labels corrected nothing.
     cascade: Multiclass | None = field(default=None, repr=False)
-    corrected: Matrix = field(default_factory=lambda: np.zeros((0, 5)), repr=False)  # features of such pixels
+    # The features of the corrected pixels.
+    corrected: Matrix = field(default_factory=lambda: np.zeros((0, len(FEATURES))), repr=False)
     is_edited: bool = False  # whether it is from a points file, which the labeler edits and may delete
 
     def upright(self, turned: Turn, shape: tuple[int, ...]) -> tuple[Points, Points]:
@@ -70,9 +71,8 @@ class Lesson:
 
     @cached_property
     def _bounds(self) -> tuple[Matrix, Matrix]:
-        return self.corrected.min(axis=0, initial=9) - MAX_NOVELTY, self.corrected.max(
-            axis=0, initial=-9
-        ) + MAX_NOVELTY
+        low, high = self.corrected.min(axis=0, initial=9), self.corrected.max(axis=0, initial=-9)
+        return low - MAX_NOVELTY, high + MAX_NOVELTY
 
 
 def teach(canvas: Canvas, lessons: Sequence[Lesson], checksum: int, turned: Turn) -> Points:
@@ -132,8 +132,7 @@ def _generalize(canvas: Canvas, lessons: Sequence[Lesson], boxes: Sequence[Box])
 
 def _substantial(bits: Bits, canvas: Canvas) -> Bits:
     """Return the set pixels without specks and fringes, in which every ink has doubtful colors."""
-    _, numbers, stats, _ = cv2.connectedComponentsWithStats(bits.view(np.uint8))
-    pieces = numbers.astype(np.intp)
+    pieces, stats, _ = components(bits)
     cores = cv2.erode(bits.view(np.uint8), np.ones((max(canvas.length(1), 2),) * 2, np.uint8)).view(bool)
     solid = np.bincount(pieces[cores], minlength=len(stats)) > stats[:, cv2.CC_STAT_AREA] / 8
     return np.asarray(bits & (solid & (stats[:, cv2.CC_STAT_AREA] * canvas.zoom**2 > MIN_PIXELS / 2))[pieces])
