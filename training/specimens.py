@@ -32,7 +32,7 @@ def reading(rgb: Rgb, seal: sealseg.Mark) -> Image.Image:
 
 def main() -> None:
     SPECIMENS.mkdir(exist_ok=True)
-    Image.fromarray(card(5, "EXAMPLE TRADING LTD")).save(SPECIMENS / "example-trading.jpg", quality=90)
+    Image.fromarray(card(7, "EXAMPLE TRADING LTD")).save(SPECIMENS / "example-trading.jpg", quality=90)
     (page,) = sealseg.read_pages(FOLDER / "cheque.bmp")
     found = sealseg.read(page.rgb, sealseg.classify(page.rgb))
     (seal,) = (mark for mark in found.marks if mark.kind == "seal")
