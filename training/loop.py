@@ -45,11 +45,10 @@ def train(task: Task, corpus: Corpus, steps: int, work: Path, deadline: float = 
     done, drawn, *states = torch.load(checkpoint, "cpu") if checkpoint.exists() else (0, 0)
     validator = ProcessPoolExecutor(1, get_context("fork"))
     validation = validator.submit(os.nice, 3)  # forks now, while this process has no threads of the GPU's
-    workers = max(round(task.drawing_share * os.cpu_count()), 1) if gpu else 0
-    supply = Supply(task, fitted, _mistakes(task, work), done, workers, GPU_REUSE if gpu else CPU_REUSE)
+    drawers = max(round(task.drawing_share * os.cpu_count()), 1) if gpu else 0
+    supply = Supply(task, fitted, _mistakes(task, work), done, drawers, GPU_REUSE if gpu else CPU_REUSE)
 
     device, batch = torch.device("cuda" if gpu else "cpu"), task.batch_size * (GPU_BATCHES if gpu else 1)
-    torch.backends.cudnn.benchmark = True
     network = task.network()
     if not states:
         network.load_pretrained()

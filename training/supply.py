@@ -1,15 +1,18 @@
 """The examples that training steps get: drawn by other processes if it pays, and shown more than once."""
 
 import json
+import math
+import mmap
 import os
 from collections.abc import Iterator, Sequence
 from itertools import count
+from multiprocessing import get_context
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.multiprocessing import get_context
 
 from training.data.corpus import Split
 from training.generator.rng import Rng
@@ -17,8 +20,9 @@ from training.tasks.task import Task
 
 Batch = Sequence[Tensor]
 
-POOL_BATCHES = 12  # that a pool holds
+POOL_BATCHES = 8  # that a pool holds, times how often it shows an example
 REREAD_EVERY = 20  # batches, after which the mined mistakes are read again
+MAX_BATCH_BYTES = 64 << 20
 UNSEEN = 1000.0  # the priority of a new example: far above any hardness
 
 
@@ -37,7 +41,7 @@ class Pool:
     def add(self, batch: Batch, reuse: float) -> None:
         rows = slice(start := self._added % len(self._shown), start + len(batch[0]))
         for stack, new in zip(self._stacks, batch, strict=True):
-            stack[rows].copy_(new.pin_memory() if stack.is_cuda else new, non_blocking=True)
+            stack[rows].copy_(new, non_blocking=True)
         self._priorities[rows], self._shown[rows] = UNSEEN, 0
         self._added += len(batch[0])
         self.credit += reuse * len(batch[0])
@@ -59,47 +63,69 @@ class Pool:
         self._priorities[self._rows] = (hardness.float().sqrt() + 0.01) / self._shown[self._rows] ** 2
 
 
+class Drawer:
+    """A process that draws batches, and hands each over in shared memory, which is faster than a queue."""
+
+    def __init__(self, batches: Iterator[Batch]) -> None:
+        self._memory = torch.frombuffer(mmap.mmap(-1, MAX_BATCH_BYTES), dtype=torch.half)
+        context = get_context("fork")  # the corpus takes gigabytes, which the drawers then share
+        self._pipe, other_end = context.Pipe()
+        self.process = context.Process(target=self._draw, args=(batches, other_end), daemon=True)
+        self.process.start()
+        other_end.close()
+
+    def fileno(self) -> int:
+        """Return what to `wait` on for the next batch."""
+        return self._pipe.fileno()
+
+    def take(self, device: torch.device) -> Batch:
+        parts = self._parts(self._pipe.recv())
+        copies = [each.pin_memory() if device.type == "cuda" else each.clone() for each in parts]
+        self._pipe.send("taken")
+        return copies
+
+    def _draw(self, batches: Iterator[Batch], pipe: Connection) -> None:
+        os.nice(5)  # the process that drives the GPU must not wait for a core
+        torch.set_num_threads(1)
+        for number, batch in enumerate(batches):
+            if number:
+                pipe.recv()
+            shapes = [tuple(each.shape) for each in batch]
+            torch._foreach_copy_(self._parts(shapes), batch)
+            pipe.send(shapes)
+
+    def _parts(self, shapes: Sequence[tuple[int, ...]]) -> Batch:
+        sizes = [math.prod(shape) for shape in shapes]
+        parts = self._memory[: sum(sizes)].split(sizes)
+        return [part.view(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
 class Supply:
     """Gives the pool to take the next batch from. Each example is shown at most `reuse` times on average."""
 
     def __init__(
-        self, task: Task, split: Split, mistakes: Path, seed: int, workers: int, reuse: float
+        self, task: Task, split: Split, mistakes: Path, seed: int, drawers: int, reuse: float
     ) -> None:
         self._pools: dict[torch.Size, Pool] = {}
         self._own, self._reuse, self.drawn = _batches(task, split, mistakes, str(seed)), reuse, 0
-        context = get_context("fork")  # the corpus takes gigabytes, which the workers then share
-        self._queue = context.Queue(2 * workers)
-        self._workers = [
-            context.Process(
-                target=self._draw, args=(_batches(task, split, mistakes, f"{seed} {n}"),), daemon=True
-            )
-            for n in range(workers)
-        ]
-        for worker in self._workers:
-            worker.start()
+        self._drawers = [Drawer(_batches(task, split, mistakes, f"{seed} {n}")) for n in range(drawers)]
 
     def pool(self, size: int, device: torch.device) -> Pool:
-        for _ in range(self._queue.qsize()):
-            self._add(self._queue.get(), size, device)
+        for drawer in wait(self._drawers, timeout=0):
+            self._add(drawer.take(device), size, device)
         while not (ready := [pool for pool in self._pools.values() if pool.holds(size)]):
-            self._add(self._queue.get() if self._workers else next(self._own), size, device)
+            self._add(wait(self._drawers)[0].take(device) if self._drawers else next(self._own), size, device)
         return max(ready, key=lambda pool: pool.credit)
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.kill()
+        for drawer in self._drawers:
+            drawer.process.kill()
 
     def _add(self, batch: Batch, size: int, device: torch.device) -> None:
         if (shape := batch[0].shape) not in self._pools:
-            self._pools[shape] = Pool(batch, POOL_BATCHES * size, device)
+            self._pools[shape] = Pool(batch, round(POOL_BATCHES * self._reuse) * size, device)
         self._pools[shape].add(batch, self._reuse)
         self.drawn += len(batch[0])
-
-    def _draw(self, batches: Iterator[Batch]) -> None:
-        os.nice(5)  # the process that drives the GPU must not wait for a core
-        torch.set_num_threads(1)
-        for batch in batches:
-            self._queue.put(batch)
 
 
 def _batches(task: Task, split: Split, mistakes: Path, seed: str) -> Iterator[Batch]:
