@@ -26,7 +26,7 @@ from sealseg.jobs.classify import classify_files
     "signature@55%,45%,100%,100%. Can be repeated.",
 )
 @click.option(
-    "--color-only", is_flag=True, help="CalibratedSvm each pixel by its color alone. Faster, but logos pass."
+    "--color-only", is_flag=True, help="Judge each pixel by its color alone. Faster, but logos pass."
 )
 @report_option
 @batch_options
