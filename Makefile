@@ -42,8 +42,10 @@ bench: .venv/bench.installed
 	$(BIN)/python -m benchmarks $(ONLY) $(if $(SCANS),--scans "$(SCANS)")
 
 # These draw pages, with the Debian packages in training/packages.txt. make model [SCANS="folders"].
-# The settings keep glibc from handing memory back after each step of training.
-TRAIN := MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 $(BIN)/python -m training
+# The first settings keep glibc from handing memory back after each step of training. The last replaces any
+# inherited timeout, since the download of the published weights crashes on one of over 24 days.
+TRAIN := MALLOC_MMAP_THRESHOLD_=2000000000 MALLOC_TRIM_THRESHOLD_=4000000000 HF_HUB_ETAG_TIMEOUT=1500 \
+	$(BIN)/python -m training
 model: .venv/training.installed
 	$(TRAIN) $(SCANS) $(OPTIONS)
 
