@@ -1,8 +1,8 @@
 """Tell seals, signatures and background apart on scanned pages.
 
 for page in sealseg.read_pages("scan.tif"):
-    found = sealseg.classify(page.rgb)
-    clean = sealseg.remove(page.rgb, found)
+    found = sealseg.classify(page)
+    clean = sealseg.remove(page, found)
 """
 
 import importlib

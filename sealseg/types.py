@@ -24,6 +24,7 @@ Troubles = dict[Literal["left", "hidden"], str]
 File = str | os.PathLike[str]
 # A mark that scores less is doubtful. A seal needs more, since a sure one is erased.
 MIN_SURE_SCORES: dict[Kind, float] = {"seal": 0.9, "signature": 0.7, "handwriting": 0.7}
+MIN_TEXT_SCORE = 0.95  # for erasing a stamp that has no rim or frame, which diagrams and headings resemble
 TURNS: tuple[Turn, ...] = get_args(Turn)
 SHAPES: tuple[Shape, ...] = get_args(Shape)
 
@@ -154,6 +155,13 @@ class StampAnnotation:
     box: Box
     ink: Bits  # the pixels within `box` that it changes
     under: Rgb  # that box without it
+
+
+class Pasted(NamedTuple):
+    """Where a PDF lays something over its page: a signature field, or else a picture across its text."""
+
+    box: Box
+    is_field: bool
 
 
 class Taught(NamedTuple):

@@ -9,7 +9,8 @@ from PIL import Image
 from sealseg import threads
 from sealseg.api.arguments import ModelLike, as_model
 from sealseg.detect.components import ColorMarks
-from sealseg.detect.instances import cut, mask_of, with_annotations
+from sealseg.detect.declared import with_annotations, with_pasted
+from sealseg.detect.instances import cut, mask_of
 from sealseg.detect.page_cache import PageCache
 from sealseg.detect.regions import Region, RegionLike
 from sealseg.imaging.filters import within
@@ -67,7 +68,7 @@ def classify(
         if area:
             mask *= within(area, mask.shape)
         return Findings(mask, ColorMarks(rgb, mask), region=area, rgb=rgb)
-    marks = with_annotations(rgb, marks, cache.stamps)
+    marks = with_annotations(rgb, list(with_pasted(marks, cache.pasted)), cache.stamps)
     if area:
         marks = list(cut(marks, area))
     mask = mask_of(marks, rgb.shape[:2])

@@ -8,11 +8,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from sealseg.imaging.filters import placed, rotate
-from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape, StampAnnotation, Taught
+from sealseg.imaging.filters import dilate, placed, rotate
+from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape, Taught
 
 # Of the smaller one's ink: two marks that share more are one. Two seals may overlap far.
 MAX_SHARED: dict[Kind, float] = {"seal": 0.7, "signature": 0.3, "handwriting": 0.5}
+MIN_RIM = 0.9  # the share of its outline that a seal with a rim has inked
 MAX_STROKE_SPREAD = 0.04  # of a straight stroke's ink across it, as a share of that along it
 
 
@@ -38,13 +39,16 @@ def usual_color(rgb: Rgb, ink: Bits) -> Color:
 
 def _shape(ink: Bits, proposed: Shape | None) -> Shape:
     """Return a seal's shape, by the network if it has an opinion, and else by the hull of its ink."""
-    if proposed and proposed not in ("round", "oval"):
-        return proposed
     hull = cv2.convexHull(cv2.findNonZero(ink.astype(np.uint8)))
     center, sides, _ = cv2.minAreaRect(hull)
     (short, long), moments = sorted(side + 1 for side in sides), cv2.moments(hull)
     fill = moments["m00"] / (short * long)  # an ellipse fills 0.79 of its rectangle
-    if proposed:  # a slice of a ring has any proportions, so only a whole one can overrule the network
+    if proposed not in (None, "round", "oval") and not (0.75 < fill < 0.82 and _has_rim(ink, hull)):
+        return proposed
+    if proposed in (
+        "round",
+        "oval",
+    ):  # a slice of a ring has any proportions, so only a whole one can overrule the network
         lopsided = (
             not fill or math.dist(center, [moments[m] / moments["m00"] for m in ("m10", "m01")]) > short / 50
         )
@@ -56,6 +60,11 @@ def _shape(ink: Bits, proposed: Shape | None) -> Shape:
     if fill > 0.87:
         return "rectangle"
     return "round" if long < 1.15 * short else "oval"
+
+
+def _has_rim(ink: Bits, hull: np.ndarray) -> bool:
+    outline = cv2.polylines(np.zeros(ink.shape, np.uint8), [hull], isClosed=True, color=1).view(bool)
+    return bool(dilate(ink, max(min(ink.shape) // 100, 1))[outline].mean() > MIN_RIM)
 
 
 def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:
@@ -92,23 +101,6 @@ def unless_a_stroke(mark: Mark) -> Mark:
         [[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]
     )
     return replace(mark, kind="handwriting") if across < MAX_STROKE_SPREAD**2 * along else mark
-
-
-def with_annotations(rgb: Rgb, marks: Sequence[Mark], stamps: Sequence[StampAnnotation]) -> list[Mark]:
-    """Return the marks with a sure seal for each stamp annotation, in place of any that was seen in it."""
-    for stamp in stamps:
-        seen = [
-            mark
-            for mark in marks
-            if mark.kind == "seal" and not mark.annotation
-            if 2 * np.count_nonzero(ink_in(stamp.box, mark) & stamp.ink) > mark.pixels
-        ]
-        shape: Shape | None = next((mark.shape for mark in seen if mark.shape != "line"), "rectangle")
-        color = usual_color(rgb[stamp.box.slices], stamp.ink)
-        seal = Mark("seal", stamp.box, 1.0, color, stamp.ink, shape, annotation=stamp)
-        others = [mark for mark in marks if mark not in seen]
-        marks = sorted([*others, seal], key=lambda mark: (mark.box.y0, mark.box.x0))
-    return list(marks)
 
 
 def ink_in(box: Box, mark: Mark) -> Bits:

@@ -12,7 +12,7 @@ from sealseg.detect.proposals import coarse_zoom
 from sealseg.imaging.filters import resize
 from sealseg.imaging.paper import Paper
 from sealseg.imaging.pixels import PageLike, as_rgb, stretch_of
-from sealseg.types import Box, Rgb, StampAnnotation
+from sealseg.types import Box, Pasted, Rgb, StampAnnotation
 
 
 class PageCache:
@@ -21,6 +21,7 @@ class PageCache:
     def __init__(self, page: PageLike) -> None:
         self.rgb, self.stretch = as_rgb(page), stretch_of(page)
         self.stamps: Sequence[StampAnnotation] = getattr(page, "stamps", ())
+        self.pasted: Sequence[Pasted] = getattr(page, "pasted", ())
         self.zoom = coarse_zoom(Box.whole(self.rgb))
         self._kept: dict[Hashable, Any] = {}
 

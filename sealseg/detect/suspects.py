@@ -8,6 +8,7 @@ import numpy as np
 from sealseg import threads
 from sealseg.detect import instances
 from sealseg.detect.candidates import MIN_SCORE, Candidate
+from sealseg.detect.declared import with_annotations
 from sealseg.detect.detector import Detector
 from sealseg.detect.page_cache import PageCache
 from sealseg.imaging.filters import placed, rotate
@@ -55,7 +56,7 @@ def suspects(detector: Detector, page: PageCache, kinds: Collection[Kind]) -> Se
         if mark.kind in kinds and mark.score
         if not any(is_covered(each, page.rgb) and each.box & mark.box == mark.box for each in marks)
     ]
-    marks += instances.with_annotations(page.rgb, [], page.stamps if "seal" in kinds else ())
+    marks += with_annotations(page.rgb, [], page.stamps if "seal" in kinds else ())
     return Segmentation(instances.mask_of(marks, page.rgb.shape[:2]), marks, turned)
 
 

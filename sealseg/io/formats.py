@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from sealseg.errors import InputError, OutputError, UsageError
-from sealseg.types import Rgb, StampAnnotation
+from sealseg.types import Pasted, Rgb, StampAnnotation
 
 MAX_PIXELS = 300_000_000  # A3 at 1200 dpi has 278 million
 MAX_PAGES = 10_000
@@ -67,6 +67,7 @@ class Page:
     format: str = "PNG"
     jpeg: JpegQuality | None = field(default=None, repr=False)
     stamps: tuple[StampAnnotation, ...] = field(default=(), repr=False)
+    pasted: tuple[Pasted, ...] = field(default=(), repr=False)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -2,9 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -14,7 +12,8 @@ from numpy.typing import NDArray
 
 from sealseg.errors import InputError
 from sealseg.io.formats import Page, check_size
-from sealseg.pdf.rendering import render, stamp_annotations
+from sealseg.pdf.objects import Matrix, is_visible, matrix_of, matrix_to_page, parts_of
+from sealseg.pdf.rendering import pasted, render, stamp_annotations
 
 PDFIUM = threading.RLock()  # PDFium is not thread-safe, not even across documents
 DPI = 300
@@ -22,10 +21,8 @@ POINTS_PER_INCH = 72
 PAGES_PER_OPENING = 8  # an open document keeps the data of every image that it has drawn
 MIN_SCAN_COVER = 0.5  # of the page's area, which allows for a scan placed inside margins
 MIN_SCAN_SIDE_PX = 1000  # a smaller image behind other content is a backdrop, and would blur that content
-MAX_SCAN_PARTS = 50_000  # in which a scan is looked for; OCR adds a few thousand
 
 Pair = NDArray[np.float64]  # x and y
-Matrix = NDArray[np.float64]  # 3 x 3, applied to rows [x, y, 1] as in PDF
 
 
 class Scan(NamedTuple):
@@ -78,7 +75,8 @@ class PdfDecoder:
             rgb = render(page, *map(int, size))
             if rgb[::8].min() == 255:
                 _check_images(page)
-            return Page(rgb, dpi=(across, down), stamps=tuple(stamp_annotations(page, rgb)))
+            stamps = tuple(stamp_annotations(page, rgb))
+            return Page(rgb, dpi=(across, down), stamps=stamps, pasted=tuple(pasted(page, rgb.shape[1::-1])))
 
     def close(self) -> None:
         with PDFIUM:
@@ -103,11 +101,11 @@ def _lay_out(page: pdfium.PdfPage, per_inch: float) -> tuple[Pair, Pair]:
 def _find_scan(page: pdfium.PdfPage) -> Scan | None:
     """Return the scanned image that a page shows. Of several layers, that is the finest."""
     images, others = list[Scan | None](), 0
-    for part in _parts(page):
+    for part in parts_of(page):
         if part.type == pdfium_c.FPDF_PAGEOBJ_IMAGE:
             images.append(_placed(part))
         else:
-            others += _is_visible(part)
+            others += is_visible(part)
     alone = len(images) + others == 1
     scans = [
         scan
@@ -119,34 +117,17 @@ def _find_scan(page: pdfium.PdfPage) -> Scan | None:
     return max(scans, key=lambda scan: int(scan.pixels.prod()), default=None)
 
 
-def _parts(page: pdfium.PdfPage) -> Iterator[pdfium.PdfObject]:
-    """Return the first things that a page and its forms draw."""
-    parts = (part for part in page.get_objects() if part.type != pdfium_c.FPDF_PAGEOBJ_FORM)
-    return islice(parts, MAX_SCAN_PARTS)
-
-
-def _is_visible(part: pdfium.PdfObject) -> bool:
-    """Tell what is drawn from the hidden text that OCR adds."""
-    return bool(pdfium_c.FPDFTextObj_GetTextRenderMode(part) != pdfium_c.FPDF_TEXTRENDERMODE_INVISIBLE)
-
-
 def _placed(image: pdfium.PdfImage) -> Scan | None:
     """Work out where an image lies, through any forms that hold it. None if it is askew."""
     pixels = np.array(image.get_px_size())
     check_size(*map(int, pixels))  # PDFium decodes all of it, however small it is drawn
-    to_page, part = np.eye(3), image
-    while part is not None:
-        to_page, part = to_page @ _matrix_of(part), part.container
+    to_page = matrix_to_page(image)
     a, b, c, d = np.abs(to_page[:2, :2]).ravel()
     if max(b, c) < 1e-4 * min(a, d):
         return Scan(image, to_page, pixels)
     if max(a, d) < 1e-4 * min(b, c):
         return Scan(image, to_page, pixels[::-1])
     return None
-
-
-def _matrix_of(part: pdfium.PdfObject) -> Matrix:
-    return np.column_stack([np.reshape(part.get_matrix().get(), (3, 2)), (0, 0, 1)])
 
 
 def _snap_to_pixels(scan: Scan, origin: Pair, scale: Pair) -> None:
@@ -159,7 +140,7 @@ def _snap_to_pixels(scan: Scan, origin: Pair, scale: Pair) -> None:
     low, high = origin + (first + 0.1) / scale, origin + (first + scan.pixels - 0.1) / scale
     nudge = np.diag([*(high - low) / scan.extent, 1])
     nudge[2, :2] = low - scan.corners[0] * nudge.diagonal()[:2]
-    matrix = scan.to_page @ nudge @ np.linalg.inv(scan.to_page) @ _matrix_of(scan.image)
+    matrix = scan.to_page @ nudge @ np.linalg.inv(scan.to_page) @ matrix_of(scan.image)
     scan.image.set_matrix(pdfium.PdfMatrix(*matrix[:, :2].ravel()))
 
 

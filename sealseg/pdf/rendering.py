@@ -1,4 +1,4 @@
-"""A PDF page drawn by PDFium, and the stamp annotations on it."""
+"""A PDF page drawn by PDFium, and what was put on it afterwards."""
 
 import ctypes
 from collections.abc import Iterator
@@ -10,9 +10,11 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
 
 from sealseg.io.formats import check_size
-from sealseg.types import Box, Rgb, StampAnnotation
+from sealseg.pdf.objects import is_visible, matrix_to_page, parts_of
+from sealseg.types import Box, Pasted, Rgb, StampAnnotation
 
 _UNSEEN = pdfium_c.FPDF_ANNOT_FLAG_HIDDEN | pdfium_c.FPDF_ANNOT_FLAG_NOVIEW
+MAX_PICTURES = 20  # on a page, that are checked for text under them
 
 
 def render(page: pdfium.PdfPage, width: int, height: int) -> Rgb:
@@ -47,6 +49,25 @@ def stamp_annotations(page: pdfium.PdfPage, rgb: Rgb) -> Iterator[StampAnnotatio
             yield StampAnnotation(index, tight.moved(*area[:2]), ink[tight.slices], under[tight.slices])
 
 
+def pasted(page: pdfium.PdfPage, size: tuple[int, ...]) -> Iterator[Pasted]:
+    """Yield the signature fields of a page of this size, and the pictures that it draws over its text."""
+    for annotation in _annotations(page) if page.formenv else ():
+        if pdfium_c.FPDFAnnot_GetFormFieldType(page.formenv, annotation) == pdfium_c.FPDF_FORMFIELD_SIGNATURE:
+            yield Pasted(_place(page, annotation, size), is_field=True)
+    parts = list(parts_of(page))
+    pictures = [n for n, part in enumerate(parts) if part.type == pdfium_c.FPDF_PAGEOBJ_IMAGE][-MAX_PICTURES:]
+    words = {
+        number: _bounds(page, part, size)
+        for number, part in enumerate(parts[: max(pictures, default=0)])
+        if part.type == pdfium_c.FPDF_PAGEOBJ_TEXT and is_visible(part)
+    }
+    for number in pictures:
+        box = _bounds(page, parts[number], size)
+        middle = box.grown(-min(box.width, box.height) // 5)  # a logo's blank margin may touch its name
+        if any((middle & word).area for earlier, word in words.items() if earlier < number):
+            yield Pasted(box, is_field=False)
+
+
 def _annotations(page: pdfium.PdfPage) -> Iterator[Any]:
     for index in range(pdfium_c.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium_c.FPDFPage_GetAnnot(page, index)
@@ -54,13 +75,24 @@ def _annotations(page: pdfium.PdfPage) -> Iterator[Any]:
         pdfium_c.FPDFPage_CloseAnnot(annotation)
 
 
-def _place(page: pdfium.PdfPage, annotation: Any, size: tuple[int, int]) -> Box:
+def _place(page: pdfium.PdfPage, annotation: Any, size: tuple[int, ...]) -> Box:
     pdfium_c.FPDFAnnot_GetRect(annotation, edges := pdfium_c.FS_RECTF())
-    corners, x, y = [], ctypes.c_int(), ctypes.c_int()
-    for corner in ((edges.left, edges.top), (edges.right, edges.bottom)):
+    return _in_pixels(page, [(edges.left, edges.top), (edges.right, edges.bottom)], size)
+
+
+def _bounds(page: pdfium.PdfPage, part: pdfium.PdfObject, size: tuple[int, ...]) -> Box:
+    left, bottom, right, top = part.get_bounds()
+    corners = [[left, bottom, 1], [right, top, 1]] @ matrix_to_page(part.container)
+    return _in_pixels(page, corners[:, :2].tolist(), size)
+
+
+def _in_pixels(page: pdfium.PdfPage, corners: list[tuple[float, float]], size: tuple[int, ...]) -> Box:
+    pixels, x, y = [], ctypes.c_int(), ctypes.c_int()
+    for corner in corners:
         pdfium_c.FPDF_PageToDevice(page, 0, 0, *size, 0, *corner, x, y)
-        corners.append((x.value, y.value))
-    return Box(*np.min(corners, axis=0).tolist(), *np.max(corners, axis=0).tolist()).grown(1)
+        pixels.append((x.value, y.value))
+    across, down = zip(*pixels, strict=True)
+    return Box(min(across), min(down), max(across), max(down)).grown(1)
 
 
 def _drawn(page: pdfium.PdfPage, box: Box, size: tuple[int, int]) -> Rgb:

@@ -4,11 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from sealseg.errors import InputError
-from sealseg.types import Mark, Segmentation
+from sealseg.types import MIN_TEXT_SCORE, Mark, Segmentation
 
 STAMPS = ("seal", "line")
 CHOICES = (*STAMPS, "signature", "handwriting")
-MIN_TEXT_SCORE = 0.95  # for erasing a stamp that has no rim or frame, which diagrams and headings resemble
 
 
 @dataclass(frozen=True)
