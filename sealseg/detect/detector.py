@@ -13,7 +13,7 @@ from sealseg.detect.brush.lesson import Lesson, no_points, teach
 from sealseg.detect.candidates import Candidate, accepted
 from sealseg.detect.classifier import MarkClassifier
 from sealseg.detect.exemplars import Exemplar
-from sealseg.detect.masks import GROWTH, MAX_GROWTHS, Instance, instance_in
+from sealseg.detect.masks import GROWTH, Instance, instance_in
 from sealseg.detect.network import Network
 from sealseg.detect.orientation import orientation
 from sealseg.detect.page_cache import PageCache
@@ -85,12 +85,7 @@ class Detector:
         """Return the ink of the mark in a coarse box, on the upright page. It may cross `others`."""
         near = [each for each in others if KINDS[each.kind] != KINDS[kind] and _are_near(each.box, box)]
         seals = tuple(each.box for each in near if each.kind == "seal")
-        rivals = tuple(
-            each.box for each in others if "seal" not in (kind, each.kind) and _are_stacked(each.box, box)
-        )
-        return cache.once(
-            _segment, self.segmenters, self.propose(cache)[0], kind, box, seals, bool(near), rivals
-        )
+        return cache.once(_segment, self.segmenters, self.propose(cache)[0], kind, box, seals, bool(near))
 
     def _mark(self, cache: PageCache, candidate: Candidate, others: Sequence[Candidate]) -> Mark | None:
         upright = rotate(cache.rgb, -self.propose(cache)[0])
@@ -115,14 +110,6 @@ def _are_near(one: Box, other: Box) -> bool:
     return bool((one & other.grown(GROWTH)).area)
 
 
-def _are_stacked(one: Box, other: Box) -> bool:
-    """Return whether two boxes lie on different lines, as the signatures of a list do."""
-    shared_rows = min(one.y1, other.y1) - max(one.y0, other.y0)
-    return 2 * shared_rows < min(one.height, other.height) and bool(
-        (one & other.grown(MAX_GROWTHS * GROWTH)).area
-    )
-
-
 def _upright_paper(cache: PageCache, turned: Turn) -> Paper:
     return Paper.of(rotate(cache.rgb, -turned)) if turned else cache.paper
 
@@ -142,10 +129,8 @@ def _segment(
     box: Box,
     seals: Sequence[Box],
     is_crossed: bool,
-    rivals: Sequence[Box],
 ) -> Instance:
-    crossed = [cache.once(_segment, segmenters, turned, "seal", seal, (), True, ()) for seal in seals]
+    crossed = [cache.once(_segment, segmenters, turned, "seal", seal, (), True) for seal in seals]
     # Alone, the main segmenter confuses a pen and a seal of like color.
     segmenter: Segmenter = segmenters if is_crossed else segmenters.main
-    own, *others = (each.scaled(1 / cache.zoom) for each in (box, *rivals))
-    return instance_in(segmenter, rotate(cache.rgb, -turned), kind, own, crossed, others)
+    return instance_in(segmenter, rotate(cache.rgb, -turned), kind, box.scaled(1 / cache.zoom), crossed)

@@ -6,14 +6,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from sealseg.detect.color_checks import MIN_CHROMA
+from sealseg.detect.instances import usual_color
 from sealseg.detect.proposals import coarse_zoom
 from sealseg.detect.segmenter import INK, Segmenter, segment
-from sealseg.imaging.filters import clusters, dilate, placed, within
+from sealseg.imaging.filters import clusters, dilate, placed
 from sealseg.types import Bits, Box, Floats, Kind, Rgb
 
 MASK_ZOOM = 2  # times the coarse pass's resolution: about 190 dpi for A4
 BOX_MARGIN, MIN_BOX_MARGIN = 0.08, 5  # of its size, and in coarse pixels: how far ink may pass a proposed box
 GROWTH, MAX_GROWTHS = 20, 3  # coarse pixels by which a box follows a pen's stroke, and how many times
+MAX_OVERHANG = 0.03  # of its size: a ring that passes its box by more is segmented again, in a larger box
+RING_FILL = (0.72, 0.84)  # the share of its rectangle that the hull of most of a ring fills
 MAX_SPECK = 0.04  # of a mark's ink: less, lying apart and outside its box, is something else's
 MIN_PIXELS = 12  # coarse ones, in a mark
 MIN_CLEAR = 0.5  # of a pen's ink: with so much clear of a seal, the two are mostly told apart
@@ -28,37 +32,44 @@ class Instance(NamedTuple):
 
 
 def instance_in(
-    segmenter: Segmenter,
-    rgb: Rgb,
-    kind: Kind,
-    box: Box,
-    seals: Sequence[Instance] = (),
-    rivals: Sequence[Box] = (),
+    segmenter: Segmenter, rgb: Rgb, kind: Kind, box: Box, seals: Sequence[Instance] = ()
 ) -> Instance:
-    """Return a mark's ink, in an area around its box.
-
-    A pen's leaves out what the `seals` explain better, and what lies in the boxes of `rivals` alone.
-    """
-    page, zoom, proposed = Box.whole(rgb), coarse_zoom(Box.whole(rgb)), box
+    """Return a mark's ink, in an area around its box. A pen's leaves out what the `seals` explain better."""
+    page, zoom = Box.whole(rgb), coarse_zoom(Box.whole(rgb))
     for _ in range(1 + MAX_GROWTHS):
         area = box.grown(round(BOX_MARGIN * box.area**0.5 + MIN_BOX_MARGIN / zoom)) & page
         logits = segment(segmenter, rgb, kind, box, area, MASK_ZOOM).plane(INK)
-        pen = Instance(area, ink := logits > 0, logits)
+        found = Instance(area, ink := logits > 0, logits)
         for seal in seals:
-            _yield_to(seal, pen, rgb)
-        for rival in rivals:
-            ink &= within(proposed.inside(area), ink.shape) | ~within(rival.inside(area), ink.shape)
+            _yield_to(seal, found, rgb)
         _drop_specks(ink, box.inside(area), zoom)
-        if kind == "seal" or seals or not ink.any():  # a seal's box would follow print of its color
+        if seals or not ink.any():
             break
-        # A pen's tail runs far past any proposed box, so the box follows it while it reaches the edge.
-        reached = Box.around(ink).moved(*area[:2])
-        edges = zip(reached, area, page, (-1, -1, 1, 1), strict=True)
-        growth = [sign * round(GROWTH / zoom) * (inked == edge != end) for inked, edge, end, sign in edges]
-        if not any(growth):
+        larger = _around_ring(found, box, rgb) if kind == "seal" else _along_tail(found, page, zoom)
+        if not larger:
             break
-        box = Box(*np.add(reached, growth).tolist()) & page
-    return Instance(area, ink, logits)
+        box = larger
+    return found
+
+
+def _around_ring(seal: Instance, box: Box, rgb: Rgb) -> Box | None:
+    """Return a larger box for a colored ring that overhangs its own. Other seals would grow into print."""
+    if np.ptp(usual_color(rgb[seal.area.slices], seal.ink)) < 255 * MIN_CHROMA:
+        return None
+    hull = cv2.convexHull(cv2.findNonZero(seal.ink.view(np.uint8)))
+    _, (width, height), _ = cv2.minAreaRect(hull)
+    is_ring = RING_FILL[0] * width * height < cv2.contourArea(hull) < RING_FILL[1] * width * height
+    reached = box | Box.around(seal.ink).moved(*seal.area[:2])
+    fits = reached & box.grown(round(MAX_OVERHANG * box.area**0.5)) == reached
+    return reached if is_ring and not fits else None
+
+
+def _along_tail(pen: Instance, page: Box, zoom: float) -> Box | None:
+    """Return a larger box for a pen whose ink reaches the edge of its area. A tail runs far past any box."""
+    reached = Box.around(pen.ink).moved(*pen.area[:2])
+    edges = zip(reached, pen.area, page, (-1, -1, 1, 1), strict=True)
+    growth = [sign * round(GROWTH / zoom) * (inked == edge != end) for inked, edge, end, sign in edges]
+    return Box(*np.add(reached, growth).tolist()) & page if any(growth) else None
 
 
 def _yield_to(seal: Instance, pen: Instance, rgb: Rgb) -> None:
