@@ -9,11 +9,9 @@ from sealseg import threads
 from sealseg.detect.instances import turned
 from sealseg.detect.segmenter import Segmenter
 from sealseg.imaging.filters import rotate
-from sealseg.separate.erasing import endangers_writing, erase
+from sealseg.separate.erasing import erase
 from sealseg.separate.policy import Selection
 from sealseg.types import Box, Removed, Rgb, Segmentation, Troubles
-
-NEAR_WRITING = "Writing of its color could be lost with it. Add --doubtful to remove it all the same."
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,9 @@ def clean(segmenter: Segmenter, rgb: Rgb, found: Segmentation, selection: Select
     for number in [number for number in chosen if number not in removed]:
         mark = marks.pop(number)
         staying = [other for place, other in marks.items() if place not in chosen]
-        if endangers_writing(mark, staying) and not selection.doubtful:
-            removed[number], troubles[number] = "no", {"left": NEAR_WRITING}
-        else:
-            removed[number], troubles[number] = erase(segmenter, upright, mark, staying, region)
+        removed[number], troubles[number] = erase(
+            segmenter, upright, mark, staying, region, not selection.doubtful
+        )
     extents = tuple(removed.get(number, "no") for number in range(len(found.marks)))
     return Cleaned(
         cleaned if set(extents) - {"no"} else rgb, extents, {n: each for n, each in troubles.items() if each}

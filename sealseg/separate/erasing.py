@@ -31,6 +31,8 @@ MAX_LEFT, MAX_LOST, MAX_HIDDEN = 0.06, 0.02, 0.04
 MIN_DOUBT = 0.25  # a smaller probability of content is the network's noise
 GRAIN, NEARBY = 0.08, 4  # the darkness of the paper's grain, and pixels
 MAX_ASPECT = 1.2  # the ratio of two sides
+MAX_CROSSED = 0.05  # content among a mark's strokes, as a share of its ink: more, and it lies on print
+OVERRULE = "Add --doubtful to remove it all the same."
 MIN_SHOWING = 0.4  # of its darkness: ink that keeps more can still be seen
 
 
@@ -95,6 +97,12 @@ class Separation:
         return np.asarray((light + 0.5).clip(0, 255).astype(np.uint8).transpose(1, 2, 0))
 
     @property
+    def is_gray_on_print(self) -> bool:
+        ink = self.ink > 0.5
+        is_gray = abs(complex(chroma(np.median(self.before[:, ink], axis=1)))) < COLORED
+        return bool(is_gray and np.count_nonzero((self.content > 0.5) & hull(ink)) > MAX_CROSSED * ink.sum())
+
+    @property
     def left(self) -> float:
         """The share of the mark that may still show: of its ink on bare paper, or as strokes of its color."""
         before, after = self.before - self.ground, self.after - self.ground
@@ -137,13 +145,21 @@ class Separation:
 
 
 def erase(
-    segmenter: Segmenter, rgb: Rgb, mark: Mark, others: Sequence[Mark], region: Box
+    segmenter: Segmenter, rgb: Rgb, mark: Mark, others: Sequence[Mark], region: Box, cautious: bool
 ) -> tuple[Removed, Troubles]:
-    """Take a mark off a page, in place and within a region, and return how much of it went. `others` stay."""
+    """Take a mark off a page, in place and within a region, and return how much of it went. `others` stay.
+
+    If `cautious`, a stamp of bare text stays where it meets content of its color. No rim tells where it ends.
+    """
     separation = Separation.of(segmenter, rgb, mark, others)
     area, troubles = separation.area, Troubles()
     if 4 * np.count_nonzero(separation.ink > 0.5) <= mark.pixels:
         return "no", {"left": "From close up it looks like print."}
+    if cautious and mark.shape == "text":
+        if _touches_like_pen(mark, others):
+            return "no", {"left": f"Writing of its color could be lost with it. {OVERRULE}"}
+        if separation.is_gray_on_print and not mark.taught:
+            return "no", {"left": f"Print of its color could be lost with it. {OVERRULE}"}
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
     if mark.whole:
@@ -159,10 +175,9 @@ def erase(
     return "partial" if troubles else "full", troubles
 
 
-def endangers_writing(mark: Mark, others: Sequence[Mark]) -> bool:
-    """Return whether a stamp of bare text lies against a pen of its color. No rim tells where it ends."""
+def _touches_like_pen(mark: Mark, others: Sequence[Mark]) -> bool:
     pens = (other for other in others if other.kind != "seal" and same_hue(other.color, mark.color))
-    return mark.shape == "text" and any((pen.box & mark.box.grown(MARGIN)).area for pen in pens)
+    return any((pen.box & mark.box.grown(MARGIN)).area for pen in pens)
 
 
 def _is_cut_short(mark: Mark, page: Box) -> bool:

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image, ImageFont
 
 from sealseg import classify
 from sealseg.api.removing import clean, extract, remove
@@ -317,3 +318,19 @@ def test_a_stamp_of_bare_text_stays_if_writing_of_its_color_lies_against_it():
     assert clean(rgb, found(rgb, *marks)).rgb is rgb
     assert "--doubtful" in clean(rgb, found(rgb, *marks)).troubles[0]["left"]
     assert "--doubtful" not in str(clean(rgb, found(rgb, *marks), doubtful=True).troubles)
+
+
+def test_a_gray_stamp_of_bare_text_goes_from_bare_paper_but_stays_on_print():
+    font = ImageFont.load_default(40)
+    stamp = layer(lambda draw: draw.text((200, 200), "Assistant Registrar\nDistrict Court", 255, font))
+    stamp = np.asarray(Image.fromarray(np.float32(stamp)).rotate(8, Image.Resampling.BILINEAR))
+
+    def cleaned(*under, **options):
+        rgb = page(*under, (stamp, (90, 90, 90)))
+        return rgb, clean(rgb, found(rgb, mark(rgb, stamp > 0.3, shape="text")), **options)
+
+    rgb, on_print = cleaned((text(), BLACK))
+    assert on_print.rgb is rgb
+    assert "Print of its color" in on_print.troubles[0]["left"]
+    assert cleaned((text(), BLACK), doubtful=True)[1].removed != ("no",)
+    assert cleaned()[1].removed != ("no",)
