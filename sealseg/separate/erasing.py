@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -22,14 +23,16 @@ from sealseg.detect.segmenter import (
 from sealseg.imaging.filters import dilate, hull, placed
 from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
 from sealseg.separate.tidying import tidied
-from sealseg.types import Box, Floats, Mark, Removed, Rgb, Troubles
+from sealseg.types import Bits, Box, Floats, Mark, Removed, Rgb, Troubles
 
 MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
 MAX_ZOOM = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
 # `full` allows so much of the mark to be left, and so much of the content under it to be in doubt or hidden.
 MAX_LEFT, MAX_LOST, MAX_HIDDEN = 0.06, 0.02, 0.04
+MAX_ALIKE = 0.02  # and so much content of its color, as a share of its ink
 MIN_DOUBT = 0.25  # a smaller probability of content is the network's noise
 GRAIN, NEARBY = 0.08, 4  # the darkness of the paper's grain, and pixels
+CONTINUED = 6  # pixels within which a stroke that was covered comes out again
 MAX_ASPECT = 1.2  # the ratio of two sides
 MAX_CROSSED = 0.05  # content among a mark's strokes, as a share of its ink: more, and it lies on print
 OVERRULE = "Add --doubtful to remove it all the same."
@@ -96,11 +99,26 @@ class Separation:
                 light = (light > 255 * (1 - CONTENT_DARKNESS)) * np.float32(255)
         return np.asarray((light + 0.5).clip(0, 255).astype(np.uint8).transpose(1, 2, 0))
 
+    @cached_property
+    def hue(self) -> complex:
+        """The chroma of the mark's ink."""
+        return complex(chroma(np.median(self.before[:, self.ink > 0.5], axis=1)))
+
+    @cached_property
+    def clear(self) -> Bits:
+        """The content that lies clear of the mark's strokes, and so is certain."""
+        return (self.content > 0.5) & ~dilate(self.ink > 0.5, 1)
+
     @property
     def is_gray_on_print(self) -> bool:
         ink = self.ink > 0.5
-        is_gray = abs(complex(chroma(np.median(self.before[:, ink], axis=1)))) < COLORED
-        return bool(is_gray and np.count_nonzero((self.content > 0.5) & hull(ink)) > MAX_CROSSED * ink.sum())
+        crossed = np.count_nonzero((self.content > 0.5) & hull(ink))
+        return bool(abs(self.hue) < COLORED and crossed > MAX_CROSSED * ink.sum())
+
+    @property
+    def alike(self) -> float:
+        """How much content of the mark's color lies around it, as a share of its ink."""
+        return float(has_hue(chroma(self.before[:, self.clear].T), self.hue).sum() / (self.ink > 0.5).sum())
 
     @property
     def left(self) -> float:
@@ -122,9 +140,9 @@ class Separation:
     @property
     def lost(self) -> float:
         """The share of the content that is expected to have gone with the mark."""
-        gone = (self.after.mean(axis=0) < CONTENT_DARKNESS / 2) & (
-            self.before.mean(axis=0) > CONTENT_DARKNESS
-        )
+        gone = self.after.mean(axis=0) < CONTENT_DARKNESS / 2
+        # Real content goes on beside the strokes. Far from any, a dark spot was only dense ink.
+        gone &= (self.before.mean(axis=0) > CONTENT_DARKNESS) & dilate(self.clear, CONTINUED)
         return float(
             self.content[gone & (self.content > MIN_DOUBT)].sum()
             / (self.content.sum() + 0.05 * self.ink.sum() + 1)
@@ -172,6 +190,8 @@ def erase(
         or any(_entangled(mark, it) for it in others)
     ):
         troubles["hidden"] = "It hid some of the print or writing under it. Compare that with the original."
+    elif separation.alike > MAX_ALIKE:
+        troubles["hidden"] = "Print or writing of its color may have lost strokes. Compare with the original."
     return "partial" if troubles else "full", troubles
 
 

@@ -334,3 +334,25 @@ def test_a_gray_stamp_of_bare_text_goes_from_bare_paper_but_stays_on_print():
     assert "Print of its color" in on_print.troubles[0]["left"]
     assert cleaned((text(), BLACK), doubtful=True)[1].removed != ("no",)
     assert cleaned()[1].removed != ("no",)
+
+
+def test_a_seal_amid_print_of_its_color_is_never_called_full():
+    case = stamped(BLUE, under=[(text((115, 395)), BLUE)])
+    cleaned = clean(case.rgb, case.found)
+    assert cleaned.removed == ("partial",)
+    assert "of its color" in cleaned.troubles[0]["hidden"]
+
+
+def test_dense_ink_on_bare_paper_is_not_taken_for_lost_print():
+    shape, dot = (60, 60), np.s_[28:32, 28:32]
+    ink, content, before = np.zeros(shape, np.float32), np.zeros(shape, np.float32), np.zeros((3, *shape))
+    ink[20:40, 20:40], content[dot], before[:, *dot] = 1, 0.4, 0.8
+
+    def lost():
+        return erasing.Separation(
+            Box(0, 0, *shape), before + 1, before, 0 * before, 0 * before, ink, content
+        ).lost
+
+    assert lost() == 0
+    content[28:32, 36:50], ink[:, 34:] = 1, 0  # now a stroke comes out beside it
+    assert lost() > erasing.MAX_LOST
