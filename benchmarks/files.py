@@ -43,7 +43,7 @@ def run(bench: Bench) -> None:
 
 
 def _strips(bench: Bench) -> None:
-    page, times = bench.page(), []
+    page, times = bench.sealed, []
     for rows in (STRIP_ROWS, len(page)):
         with pikepdf.new() as pdf:
             sheet, point = pdf.add_blank_page(page_size=np.multiply(A4, 72 / 300).tolist()), 72 / 300
@@ -64,7 +64,7 @@ def _strips(bench: Bench) -> None:
 
 
 def _strokes(bench: Bench) -> None:
-    Image.fromarray(bench.page()).save(scan := io.BytesIO(), "PDF", resolution=300, quality=90)
+    Image.fromarray(bench.sealed).save(scan := io.BytesIO(), "PDF", resolution=300, quality=90)
     starts = np.random.default_rng(0).integers(0, 595, (STROKES, 2)).tolist()
     lines = b"".join(b"%d %d m %d %d l S\n" % (x, y, x + 2, y + 1) for x, y in starts)
     with pikepdf.open(scan) as pdf:

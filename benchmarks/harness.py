@@ -11,9 +11,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import sealseg
 from sealseg.types import Mask, Rgb
 
 A4 = (2480, 3508)  # at 300 dpi
+MAX_TRIED = 20
 SEALSEG = str(Path(sys.executable).with_name("sealseg"))
 COPY = "import sys, numpy, click; from PIL import Image; Image.open(sys.argv[1]).save(sys.argv[2])"
 
@@ -40,6 +42,14 @@ class Bench:
         image = next(path for path in self.scans.glob(f"{name}.*") if path.stem == name)
         seal = np.asarray(Image.open(mask).convert("L")) > 127
         return np.asarray(Image.open(image).convert("RGB")), seal.astype(np.uint8)
+
+    @cached_property
+    def sealed(self) -> Rgb:
+        """The first A4 page from which a seal is removed. On any other, there would be no removal to time."""
+        for page in map(self.page, range(MAX_TRIED)):
+            if set(sealseg.clean(page, sealseg.classify(page)).removed) - {"no"}:
+                return page
+        raise SystemExit(f"None of the first {MAX_TRIED} pages has a seal that sealseg removes.")
 
     @cached_property
     def bmp(self) -> Path:

@@ -12,16 +12,14 @@ from PIL import Image
 import sealseg
 from benchmarks.harness import SEALSEG, Bench, faster, peak_megabytes, row, seconds, within
 from sealseg.detect.instances import ink_in
-from sealseg.separate.policy import kind_of
+from sealseg.separate.policy import Selection
 from sealseg.types import Box, Rgb
 
 
 def run(bench: Bench) -> None:
-    rgb = bench.page()
+    rgb = bench.sealed
     found = sealseg.classify(rgb)
-    seals = [mark for mark in found.marks if kind_of(mark) == "seal"]
-    if not seals:
-        raise SystemExit("The first page has no seal that sealseg finds, so there is nothing to time.")
+    seals = Selection.of("seal").among(found).values()
     mask = np.any([ink_in(Box.whole(rgb), seal) for seal in seals], axis=0).astype(np.uint8)
     ours = seconds(lambda: sealseg.remove(rgb, found), 9)
     telea = seconds(lambda: cv2.inpaint(rgb, mask, 3, cv2.INPAINT_TELEA))
