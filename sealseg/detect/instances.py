@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from sealseg.imaging.filters import dilate, placed, rotate
+from sealseg.imaging.filters import dilate, outline, placed, rotate
 from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape, Taught
 
 # Of the smaller one's ink: two marks that share more are one. Two seals may overlap far.
@@ -39,7 +39,7 @@ def usual_color(rgb: Rgb, ink: Bits) -> Color:
 
 def _shape(ink: Bits, proposed: Shape | None) -> Shape:
     """Return a seal's shape, by the network if it has an opinion, and else by the hull of its ink."""
-    hull = cv2.convexHull(cv2.findNonZero(ink.astype(np.uint8)))
+    hull = outline(ink)
     center, sides, _ = cv2.minAreaRect(hull)
     (short, long), moments = sorted(side + 1 for side in sides), cv2.moments(hull)
     fill = moments["m00"] / (short * long)  # an ellipse fills 0.79 of its rectangle
@@ -63,8 +63,8 @@ def _shape(ink: Bits, proposed: Shape | None) -> Shape:
 
 
 def _has_rim(ink: Bits, hull: np.ndarray) -> bool:
-    outline = cv2.polylines(np.zeros(ink.shape, np.uint8), [hull], isClosed=True, color=1).view(bool)
-    return bool(dilate(ink, max(min(ink.shape) // 100, 1))[outline].mean() > MIN_RIM)
+    edge = cv2.polylines(np.zeros(ink.shape, np.uint8), [hull], isClosed=True, color=1).view(bool)
+    return bool(dilate(ink, max(min(ink.shape) // 100, 1))[edge].mean() > MIN_RIM)
 
 
 def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:

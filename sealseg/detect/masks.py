@@ -10,7 +10,7 @@ from sealseg.detect.color_checks import MIN_CHROMA
 from sealseg.detect.instances import usual_color
 from sealseg.detect.proposals import coarse_zoom
 from sealseg.detect.segmenter import INK, Segmenter, segment
-from sealseg.imaging.filters import clusters, dilate, placed
+from sealseg.imaging.filters import clusters, dilate, outline, placed
 from sealseg.types import Bits, Box, Floats, Kind, Rgb
 
 MASK_ZOOM = 2  # times the coarse pass's resolution: about 190 dpi for A4
@@ -54,14 +54,14 @@ def instance_in(
 
 def _around_ring(seal: Instance, box: Box, rgb: Rgb) -> Box | None:
     """Return a larger box for a colored ring that overhangs its own. Other seals would grow into print."""
-    if np.ptp(usual_color(rgb[seal.area.slices], seal.ink)) < 255 * MIN_CHROMA:
+    reached = box | Box.around(seal.ink).moved(*seal.area[:2])
+    if reached & box.grown(round(MAX_OVERHANG * box.area**0.5)) == reached:
         return None
-    hull = cv2.convexHull(cv2.findNonZero(seal.ink.view(np.uint8)))
+    hull = outline(seal.ink)
     _, (width, height), _ = cv2.minAreaRect(hull)
     is_ring = RING_FILL[0] * width * height < cv2.contourArea(hull) < RING_FILL[1] * width * height
-    reached = box | Box.around(seal.ink).moved(*seal.area[:2])
-    fits = reached & box.grown(round(MAX_OVERHANG * box.area**0.5)) == reached
-    return reached if is_ring and not fits else None
+    is_colored = np.ptp(usual_color(rgb[seal.area.slices], seal.ink)) >= 255 * MIN_CHROMA
+    return reached if is_ring and is_colored else None
 
 
 def _along_tail(pen: Instance, page: Box, zoom: float) -> Box | None:

@@ -35,10 +35,14 @@ def components(bits: Bits) -> tuple[NDArray[np.intp], Matrix, Matrix]:
     return labels.astype(np.intp), stats.astype(np.float64), centers.astype(np.float64)
 
 
+def outline(bits: Bits) -> np.ndarray:
+    """Return the corners of the set pixels' convex hull. There must be such a pixel."""
+    return cv2.convexHull(cv2.findNonZero(bits.astype(np.uint8)))
+
+
 def hull(bits: Bits) -> Bits:
     """Return the convex hull of the set pixels. There must be one."""
-    outline = cv2.convexHull(cv2.findNonZero(bits.view(np.uint8)))
-    return np.asarray(cv2.fillConvexPoly(np.zeros(bits.shape, np.uint8), outline, (1,)) > 0)
+    return np.asarray(cv2.fillConvexPoly(np.zeros(bits.shape, np.uint8), outline(bits), (1,)) > 0)
 
 
 def within(box: Box, shape: tuple[int, ...]) -> Bits:

@@ -100,31 +100,34 @@ class Separation:
         return np.asarray((light + 0.5).clip(0, 255).astype(np.uint8).transpose(1, 2, 0))
 
     @cached_property
+    def inked(self) -> Bits:
+        return self.ink > 0.5
+
+    @cached_property
     def hue(self) -> complex:
         """The chroma of the mark's ink."""
-        return complex(chroma(np.median(self.before[:, self.ink > 0.5], axis=1)))
+        return complex(chroma(np.median(self.before[:, self.inked], axis=1)))
 
     @cached_property
     def clear(self) -> Bits:
         """The content that lies clear of the mark's strokes, and so is certain."""
-        return (self.content > 0.5) & ~dilate(self.ink > 0.5, 1)
+        return (self.content > 0.5) & ~dilate(self.inked, 1)
 
     @property
     def is_gray_on_print(self) -> bool:
-        ink = self.ink > 0.5
-        crossed = np.count_nonzero((self.content > 0.5) & hull(ink))
-        return bool(abs(self.hue) < COLORED and crossed > MAX_CROSSED * ink.sum())
+        crossed = np.count_nonzero((self.content > 0.5) & hull(self.inked))
+        return bool(abs(self.hue) < COLORED and crossed > MAX_CROSSED * self.inked.sum())
 
     @property
     def alike(self) -> float:
         """How much content of the mark's color lies around it, as a share of its ink."""
-        return float(has_hue(chroma(self.before[:, self.clear].T), self.hue).sum() / (self.ink > 0.5).sum())
+        return float(has_hue(chroma(self.before[:, self.clear].T), self.hue).sum() / self.inked.sum())
 
     @property
     def left(self) -> float:
         """The share of the mark that may still show: of its ink on bare paper, or as strokes of its color."""
         before, after = self.before - self.ground, self.after - self.ground
-        ink, bare, darkest = self.ink > 0.5, self.ink * (1 - self.content), after.max(axis=0)
+        ink, bare, darkest = self.inked, self.ink * (1 - self.content), after.max(axis=0)
         ghost = bare[(darkest > MIN_SHOWING * before.max(axis=0)) & (darkest > MIN_SHOWING / 4)].sum() / (
             bare.sum() + 1
         )
@@ -155,7 +158,7 @@ class Separation:
         A mark's strokes fall by chance, so about as much content lay under them as lies right beside them.
         """
         strokes = (self.after - self.ground).mean(axis=0)
-        strokes, inked = np.where(strokes > GRAIN, strokes, 0), self.ink > 0.5
+        strokes, inked = np.where(strokes > GRAIN, strokes, 0), self.inked
         beside = (~dilate(inked, 1)).astype(np.float32)
         sums, weights = (cv2.GaussianBlur(each, (0, 0), NEARBY) for each in (strokes * beside, beside))
         missing = (sums / (weights + 0.01) - strokes)[inked].sum()
@@ -169,15 +172,15 @@ def erase(
 
     If `cautious`, a stamp of bare text stays where it meets content of its color. No rim tells where it ends.
     """
+    wary = cautious and mark.shape == "text"
+    if wary and _touches_like_pen(mark, others):
+        return "no", {"left": f"Writing of its color could be lost with it. {OVERRULE}"}
     separation = Separation.of(segmenter, rgb, mark, others)
     area, troubles = separation.area, Troubles()
-    if 4 * np.count_nonzero(separation.ink > 0.5) <= mark.pixels:
+    if 4 * np.count_nonzero(separation.inked) <= mark.pixels:
         return "no", {"left": "From close up it looks like print."}
-    if cautious and mark.shape == "text":
-        if _touches_like_pen(mark, others):
-            return "no", {"left": f"Writing of its color could be lost with it. {OVERRULE}"}
-        if separation.is_gray_on_print and not mark.taught:
-            return "no", {"left": f"Print of its color could be lost with it. {OVERRULE}"}
+    if wary and not mark.taught and separation.is_gray_on_print:
+        return "no", {"left": f"Print of its color could be lost with it. {OVERRULE}"}
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
     if mark.whole:
