@@ -19,7 +19,7 @@ from training.data.corpus import Corpus
 from training.export import to_onnx
 from training.generator.rng import Rng
 from training.networks.layers import Network
-from training.optimizer import Optimizer
+from training.optimizer import Optimizer, has_fast_16_bits
 from training.supply import Supply
 from training.tasks.task import Task
 
@@ -65,7 +65,7 @@ def train(task: Task, corpus: Corpus, steps: int, work: Path, deadline: float = 
     while progress < 1:
         pool, step, before = supply.pool(batch, device), step + 1, progress
         progress = min(max(step / steps, (time.time() - started) / (deadline - started)), 1)
-        with _autocast(device):
+        with torch.autocast(device.type, torch.bfloat16, has_fast_16_bits(device)):
             loss, hardness = task.losses(network, *pool.take(batch))
         loss.sum().backward()
         optimizer.step(task.rate * min(step / WARM_UP, 1, (1 - progress) / COOLING + 0.01))
@@ -126,9 +126,3 @@ def _mistakes(task: Task, work: Path) -> Path:
 
 def _values(network: Network) -> list[Tensor]:
     return [each.detach() for each in (*network.parameters(), *network.buffers()) if each.is_floating_point()]
-
-
-def _autocast(device: torch.device) -> torch.autocast:
-    """Return a context in which products have 16 bits, if this processor is the faster for that."""
-    faster = device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.autocast(device.type, torch.bfloat16, faster)

@@ -1,7 +1,10 @@
 """How a step changes a network's weights."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from training.networks.layers import Network
 
@@ -40,9 +43,22 @@ class Optimizer:
         for part in self.parts:
             for group in part.param_groups:
                 group["lr"] = rate * group["share"]
-            part.step()
+            with nullcontext() if has_fast_16_bits(self._weights[0].device) else _In32Bits():
+                part.step()
         for weight in self._weights:
             weight.grad = None
+
+
+def has_fast_16_bits(device: torch.device) -> bool:
+    return device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+class _In32Bits(TorchFunctionMode):
+    """Muon multiplies in 16 bits. Where those are emulated, that takes almost half of each step."""
+
+    def __torch_function__(self, func, types, args=(), kwargs=None):
+        wider = {name: torch.float32 for name, value in (kwargs or {}).items() if value is torch.bfloat16}
+        return func(*args, **(kwargs or {}) | wider)
 
 
 def _groups(by_share: dict[float, list[Tensor]], factor: float) -> list[dict[str, object]]:
