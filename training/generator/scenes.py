@@ -110,6 +110,13 @@ class Scene:
             x, y = self.anywhere()
             die = replace(self.die(lambda die: die.shape == "round"), width_mm=rng.uniform(9, 22))
             self.stamp(x, rng.choice([y, rng.uniform(8, 25) * self.mm]), die, electronic=1)
+        if rng.chance(0.07):  # the flawless ring that an electronic invoice has across its title
+            die = self.die(lambda die: die.shape in ("oval", "round") and die.face.mode == "L")
+            x, y = rng.gauss(0.5, 0.03) * self.size[0], rng.uniform(12, 30) * self.mm
+            red = hsv(rng.uniform(-8, 8), rng.uniform(0.8, 1), rng.uniform(0.8, 1))
+            self.stamp(
+                x, y, replace(die, width_mm=rng.uniform(26, 42)), electronic=1, tilt=self.skew, ink=red
+            )
         if rng.chance(0.1):  # a row of small name seals, as those who approve a paper leave
             (x, y), pitch = self.anywhere(), rng.uniform(14, 22) * self.mm
             for step in range(rng.randint(2, 4)):
@@ -303,13 +310,19 @@ class Scene:
         self._plan(kind, writing, zoom, angle, x, y, draw)
 
     def stamp(
-        self, x: float, y: float, die: Die | None = None, electronic: float = 0.15, tilt: float | None = None
+        self,
+        x: float,
+        y: float,
+        die: Die | None = None,
+        electronic: float = 0.15,
+        tilt: float | None = None,
+        ink: Color | None = None,
     ) -> Box | None:
         """Plan a seal, and return its box unless other seals leave no room."""
         rng = Rng(self.rng.random())
         die = die or rng.choice(self.stock.dies)
         bare, mm = die.shape in BARE, self.mm * rng.uniform(0.85, 1.15)
-        color = self.pad if rng.chance(0.7) else ink_color(rng, SEAL_INKS)
+        color = ink or (self.pad if rng.chance(0.7) else ink_color(rng, SEAL_INKS))
         careless = rng.chance({"round": 0.5, "oval": 0.2}.get(die.shape, 0.06))
         angle = rng.uniform(-180, 180) if careless else rng.gauss(self.skew, rng.choice([1.5, 4, 12]))
         wear = 0 if rng.chance(electronic / (6 if bare else 1)) else rng.uniform(0.15, 1.1)
