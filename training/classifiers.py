@@ -27,8 +27,9 @@ from training.metrics import MIN_IOU
 from training.validation import ValidationPage, altered_pages, real_pages
 
 COMPONENTS = 40  # of the embeddings
-# Their length, beside the network's own verdicts. Only they tell a letterhead's emblem from a seal.
-EMBEDDING_LENGTHS: dict[Question, float] = {"seal": 1, "pen": 0.25, "signature": 0.6}
+# Their length, beside the network's own verdicts. Only they tell a letterhead's emblem from a seal, but
+# what they say of a signature does not carry over to other sources.
+EMBEDDING_LENGTHS: dict[Question, float] = {"seal": 1, "pen": 0.25, "signature": 0.05}
 MAX_ALTERED: dict[Question, int] = {"seal": 9000, "pen": 3000, "signature": 4000}  # examples of such pages
 MAX_FITTED = 4000  # examples from the real pages that the network was fitted on
 MIN_STRONG, WEAK_STEP = 0.3, 6  # of the false proposals with a weaker center, one in so many is kept
