@@ -1,6 +1,5 @@
 """Marks made of ink, cut to a region, and drawn as a mask."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,12 +7,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from sealseg.imaging.filters import dilate, outline, placed, rotate
+from sealseg.detect.shapes import shape_of
+from sealseg.imaging.filters import placed, rotate
 from sealseg.types import KINDS, Bits, Box, Color, Kind, Mark, Mask, Rgb, Shape, Taught
 
 # Of the smaller one's ink: two marks that share more are one. Two seals may overlap far.
 MAX_SHARED: dict[Kind, float] = {"seal": 0.7, "signature": 0.3, "handwriting": 0.5}
-MIN_RIM = 0.9  # the share of its outline that a seal with a rim has inked
 MAX_STROKE_SPREAD = 0.04  # of a straight stroke's ink across it, as a share of that along it
 
 
@@ -26,7 +25,7 @@ def mark_of(
     tight = Box.around(ink)
     ink, box = ink[tight.slices], tight.moved(area.x0, area.y0)
     color = usual_color(rgb[box.slices], ink)
-    return Mark(kind, box, score, color, ink, _shape(ink, shape) if kind == "seal" else None)
+    return Mark(kind, box, score, color, ink, shape_of(ink, shape) if kind == "seal" else None)
 
 
 def usual_color(rgb: Rgb, ink: Bits) -> Color:
@@ -35,36 +34,6 @@ def usual_color(rgb: Rgb, ink: Bits) -> Color:
     colors = np.sort(rgb[np.divmod(places[:: len(places) // 1000 + 1], ink.shape[1])], axis=0)
     red, green, blue = colors[len(colors) // 2].tolist()
     return red, green, blue
-
-
-def _shape(ink: Bits, proposed: Shape | None) -> Shape:
-    """Return a seal's shape, by the network if it has an opinion, and else by the hull of its ink."""
-    hull = outline(ink)
-    center, sides, _ = cv2.minAreaRect(hull)
-    (short, long), moments = sorted(side + 1 for side in sides), cv2.moments(hull)
-    fill = moments["m00"] / (short * long)  # an ellipse fills 0.79 of its rectangle
-    if proposed not in (None, "round", "oval") and not (0.75 < fill < 0.82 and _has_rim(ink, hull)):
-        return proposed
-    if proposed in (
-        "round",
-        "oval",
-    ):  # a slice of a ring has any proportions, so only a whole one can overrule the network
-        lopsided = (
-            not fill or math.dist(center, [moments[m] / moments["m00"] for m in ("m10", "m01")]) > short / 50
-        )
-        if long > 1.2 * short and 0.75 < fill < 0.82 and not lopsided:
-            return "oval"
-        return "round" if long < 1.1 * short else proposed
-    if long > 5 * short:
-        return "line"
-    if fill > 0.87:
-        return "rectangle"
-    return "round" if long < 1.15 * short else "oval"
-
-
-def _has_rim(ink: Bits, hull: np.ndarray) -> bool:
-    edge = cv2.polylines(np.zeros(ink.shape, np.uint8), [hull], isClosed=True, color=1).view(bool)
-    return bool(dilate(ink, max(min(ink.shape) // 100, 1))[edge].mean() > MIN_RIM)
 
 
 def merged(rgb: Rgb, marks: Iterable[Mark]) -> list[Mark]:

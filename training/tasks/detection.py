@@ -190,7 +190,7 @@ def losses(network: Detector, planes: Tensor, where: Tensor, *truth: Tensor) -> 
     wrong_ink = functional.binary_cross_entropy_with_logits(inks, inked, reduction="none")
     inks_known = torch.stack([labeled[:, 0], labeled[:, 1:].amin(1)], 1)  # a pen's ink is of two kinds
     ink_loss = 25 * (wrong_ink * inks_known).mean()
-    rest = torch.stack([ink_loss, box_loss, 0.3 * (wrong_shape * weights[:, 0]).sum() / marks])
+    rest = torch.stack([ink_loss, box_loss, 2 * (wrong_shape * weights[:, 0]).sum() / marks])
     return torch.cat([BATCH * center_losses.mean(0), rest]), center_losses.sum(1)
 
 
