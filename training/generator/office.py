@@ -15,7 +15,7 @@ def any_die(rng: Rng) -> Die:
         dies.round_die: 40, dies.oval_die: 6, dies.framed_die: 5, dies.text_die: 3, dies.line_die: 8,
         dies.name_die: 5, dies.picture_die: 6, dies.personal_die: 7, dies.seal_script_die: 5,
         dies.emblem_die: 8, title_die: 30, address_die: 14,
-        signatory_die: 12, table_die: 7, dater_die: 7, word_die: 8,
+        signatory_die: 12, table_die: 7, dater_die: 7, registry_die: 9, word_die: 8,
     }  # fmt: skip
     return rng.weighted(makers)(rng)
 
@@ -108,6 +108,25 @@ def dater_die(rng: Rng) -> Die:
     if rng.chance(0.6):
         _line(rng, canvas, face, 20, 2.45 * third, SIZE - 40, third * 0.45, rng.uniform(0.5, 1), 0.5, 0.8)
     return _framed(rng, canvas, 0.6, rng.uniform(30, 55))
+
+
+def registry_die(rng: Rng) -> Die:
+    """Draw a mail room's large stamp: a window for the date, in a tall word or among scattered lines."""
+    face, canvas = Face.pick(rng, "latin"), Image.new("L", (SIZE, rng.randint(280, 460)))
+    middle, pitch = canvas.height * rng.uniform(0.45, 0.6), rng.uniform(28, 42)
+    for top in (12, 12 + pitch, canvas.height - 8 - 2 * pitch, canvas.height - 8 - pitch):
+        if rng.chance(0.75):
+            _line(rng, canvas, face, 20, top, SIZE - 40, pitch * 0.75, rng.uniform(0.4, 1), 0.5, 1)
+    room = canvas.height - 4 * pitch - 30
+    if rng.chance(0.5):
+        put(canvas, stretched(_word(rng, face), SIZE - 30, room), SIZE / 2, canvas.height / 2)
+    elif rng.chance(0.7):
+        put(canvas, picture(rng, min(room, 110)), rng.choice([70, SIZE - 70]), middle - rng.uniform(0, 40))
+    half = rng.uniform(105, 150)
+    window = (SIZE / 2 - half, middle - 42, SIZE / 2 + half, middle + 42)
+    ImageDraw.Draw(canvas).rectangle(window, 0, rng.choice([0, 255]), 3)
+    put(canvas, stretched(Face.pick(rng, "latin").set(number(rng), 60), 1.6 * half, 36), SIZE / 2, middle)
+    return _framed(rng, canvas, 0.55, rng.uniform(45, 75))
 
 
 def word_die(rng: Rng) -> Die:

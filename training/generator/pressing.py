@@ -126,6 +126,12 @@ class Layer:
         film[middle] = replace(self, color=color).transmittance(middle)
         return replace(self, darkness=1 - film)
 
+    def pooled(self, rng: Rng) -> Layer:
+        """Return the layer with patches in which its ink is so thick that it scans almost black."""
+        patches = rng.clouds(self.amount.shape, rng.scale(4, 60)) * 0.35 + rng.uniform(-0.2, 0.3)
+        thick = (2 * _blurred(self.amount.clip(0, 1), 1) - 0.6).clip(0, 1) * patches.clip(0, 0.7)
+        return replace(self, darkness=1 - self.transmittance() * (1 - thick[..., None]))
+
     def bled(self, sigma: float) -> Layer:
         """Return the layer with its hue blurred, as scanners store color at a lower resolution."""
         darkness = 1 - self.transmittance()

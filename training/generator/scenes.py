@@ -323,7 +323,7 @@ class Scene:
         die = die or rng.choice(self.stock.dies)
         bare, mm = die.shape in BARE, self.mm * rng.uniform(0.85, 1.15)
         color = ink or (self.pad if rng.chance(0.7) else ink_color(rng, SEAL_INKS))
-        careless = rng.chance({"round": 0.5, "oval": 0.2}.get(die.shape, 0.06))
+        careless = rng.chance({"round": 0.5, "oval": 0.2}.get(die.shape, 0.09))
         angle = rng.uniform(-180, 180) if careless else rng.gauss(self.skew, rng.choice([1.5, 4, 12]))
         wear = 0 if rng.chance(electronic / (6 if bare else 1)) else rng.uniform(0.15, 1.1)
         if y < LETTERHEAD_MM * self.mm and die.width_mm > 22 and color[0] < 1.5 * color[2]:

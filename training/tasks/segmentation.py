@@ -30,6 +30,7 @@ REAL = 0.65  # the share of tiles from real pages, if there are any
 SEALS = 0.6  # of tiles whose mark is a seal
 ALIKE = 0.26  # of those seals that lie on print of their own color
 PASTE = 0.12  # of those that half hide it
+POOLED = 0.15  # of those with dark patches, which are no print
 FALSE = 0.04  # of boxes that hold no mark
 HEADINGS = 0.14  # and of tiles whose print is enlarged, as that of a heading or a logo is
 MAX_RESOLUTION = 10.5  # pixels a millimeter: the product looks no closer, and a tile would show too little
@@ -74,7 +75,7 @@ def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example | None:
     paper = paper_under(marked_scan, rng.randint(2, 6))
     near, seen = cv2.dilate(np.uint8(amount > 0.03), HALO), darkness(marked_scan, paper)
     slack = np.array([box.width, box.height] * 2) * rng.choice(
-        [0.02, 0.05] if plan.kind == "seal" else [0.04, 0.1]
+        [0.02, 0.04, 0.08] if plan.kind == "seal" else [0.04, 0.1]
     )
     said = Box(*np.round(box + (slack + 2) * rng.normals(4).clip(-2, 2)).astype(int).tolist())
     where = prompt(plan.kind, (said if said.area else box).inside(window), size[::-1])
@@ -86,7 +87,7 @@ def _plan_marks(rng: Rng, scene: Scene) -> Plan:
     """Plan one mark, often with others across it, and return it."""
 
     def write(x: float, y: float, alike: float) -> None:
-        style = rng.weighted({"signature": 7, "initials": 0.5, "name": 1, "words": 2, "figures": 1})
+        style = rng.weighted({"signature": 7, "initials": 0.5, "name": 1, "words": 2, "figures": 2})
         tilt = rng.gauss(7, 14) if style == "signature" else rng.gauss(0, 3)
         color = scene.pad if rng.chance(alike) else None
         scene.write("signature", scene.writing(style), rng.uniform(0.7, 1.5), x, y, tilt, color)
@@ -111,7 +112,9 @@ def _varied(rng: Rng, layer: Layer) -> Layer:
         layer = replace(layer, amount=cv2.GaussianBlur(layer.amount, (0, 0), rng.uniform(0.3, 1.1)))
     if layer.kind == "seal" and rng.chance(PASTE):
         layer = replace(layer, opacity=rng.uniform(0.3, 0.8))
-    return layer.bled(rng.uniform(0.6, 2)) if layer.darkness is None and rng.chance(0.25) else layer
+    if layer.darkness is None and rng.chance(0.25):
+        layer = layer.bled(rng.uniform(0.6, 2))
+    return layer.pooled(rng) if layer.kind == "seal" and rng.chance(POOLED) else layer
 
 
 def _tile(rng: Rng, sheet: Sheet, size: tuple[int, int]) -> tuple[Rgb, float]:
