@@ -8,6 +8,7 @@ from sealseg.imaging.filters import resize
 from sealseg.types import KINDS, Box, Floats, Mask, Rgb
 from training.data.corpus import Sheet
 from training.data.scans import Truth
+from training.generator import clerk
 from training.generator.forms import Blank
 from training.generator.pressing import Layer
 from training.generator.rng import Rng, hsv
@@ -42,7 +43,7 @@ class MarkedPage:
         """Fill in a drawn page. A real one keeps its own marks, and often gets more."""
         rng, scene = self.rng, self.scene
         if not self.sheet.real:
-            scene.fill_in([Blank(use, self.moved(box)) for use, box in self.sheet.blanks])
+            clerk.fill_in(scene, [Blank(use, self.moved(box)) for use, box in self.sheet.blanks])
         elif rng.chance(0.5):
             for kind, box in [*((mark.kind, mark.box) for mark in self.given), *self._taken()]:
                 scene.reserve(kind, box)
@@ -53,14 +54,19 @@ class MarkedPage:
                     x := rng.uniform(0.1, 0.9) * self.box.x1, y := rng.uniform(0.05, 0.95) * self.box.y1
                 )
                 if seal:
-                    scene.sign(
-                        seal, x + rng.gauss(0, seal.width / 6), y + rng.gauss(0, seal.height / 6), 0.35, 0.2
+                    clerk.sign(
+                        scene,
+                        seal,
+                        x + rng.gauss(0, seal.width / 6),
+                        y + rng.gauss(0, seal.height / 6),
+                        0.35,
+                        0.2,
                     )
             for _ in range(rng.randint(0, 2)):
-                scene.sign_off(self._bare_place())
+                clerk.sign_off(scene, self._bare_place())
             if rng.chance(0.5):
-                scene.note()
-            scene.add_decoys()
+                clerk.note(scene)
+            clerk.add_decoys(scene)
         return self
 
     @property

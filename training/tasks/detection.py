@@ -16,6 +16,7 @@ from sealseg.types import INKS, KINDS, SHAPES, Box, Mask
 from training.data.corpus import Split
 from training.data.pages import MarkedPage
 from training.data.scans import Truth
+from training.generator.clerk import stamp_across
 from training.generator.rng import Rng
 from training.metrics import Found, average_precision
 from training.networks.detector import Detector
@@ -54,7 +55,7 @@ def example(rng: Rng, split: Split, size: tuple[int, int]) -> Example:
     if rng.chance(THUMBNAILS):
         page = MarkedPage(rng, sheet, split.stock, THUMBNAIL)
         if rng.chance(0.6):
-            page.scene.stamp_across()
+            stamp_across(page.scene)
         frame, window = page.box, page.box & Box(0, 0, *view)
         ignored, page.given = [mark.box for mark in page.given], []
     else:
