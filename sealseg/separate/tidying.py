@@ -19,6 +19,7 @@ MIN_SURE_INK = 0.85  # the probability that it takes near content of the same co
 MIN_RIVAL_COVER = 0.02  # the share of a neighborhood that such content must cover
 # The probabilities between which doubt turns into certainty. Content gets the benefit of the doubt.
 INK_RAMP, CONTENT_RAMP = (0.15, 0.6), (0.08, 0.33)
+GRAIN_PERCENTILE, MAX_HALO = 80, 0.25  # what is still lighter than its ground is white print
 MIN_SPECK_DARKNESS = 0.08
 MAX_SPECK, SPECK_CLEARANCE = 0.035, 0.04  # of a mark's size: about 1.5 mm on a usual seal
 PALE_PRINT_RAMP = (0.05, 0.12)  # and likewise the darkness
@@ -52,7 +53,18 @@ def tidied(
     tidy = uncovered + (ground + strokes * tint - uncovered) * covered
     reach = dilate(ink > MIN_INK, round(HALO * scale)) & ~_contested(excess, color, ink, content, stroke)
     after = np.where(reach, np.minimum(tidy, before.max(axis=0)), before)
+    after = _without_halo(after, ground, reach & ~dilate(content > 0.5, round(HALO * scale)))
     return np.where(_specks(after - ground, ink), np.minimum(ground, after), after), ground
+
+
+def _without_halo(after: Floats, ground: Floats, near: Bits) -> Floats:
+    """Return a picture that near the mark is no lighter than the paper's grain is elsewhere.
+
+    A scanner that sharpens leaves a light halo around each stroke, which would stay as a white ghost.
+    """
+    lightness = (ground - after).mean(axis=0)
+    grain = max(float(np.percentile(lightness[~near], GRAIN_PERCENTILE)), 0) if not near.all() else 0
+    return np.where(near & (lightness > grain) & (lightness < MAX_HALO), ground - grain, after)
 
 
 def _specks(strokes: Floats, ink: Floats) -> Bits:

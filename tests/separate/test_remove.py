@@ -1,5 +1,6 @@
 """What is erased, and what stays under and beside it."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -243,3 +244,18 @@ def test_faint_print_under_the_seal_stays():
     case = stamped(under=[(text(), (175, 175, 175))])
     crossed = (text() > 0.8) & (seal() > 0.5)
     assert (remove(case.rgb, case.found)[crossed].mean(axis=1) < 215).mean() > 0.85
+
+
+def test_the_light_halo_of_a_sharpened_scan_goes_with_the_seal():
+    case = stamped(NAVY, under=[], paper=(205, 205, 205))
+    sharp = cv2.addWeighted(case.rgb, 2, cv2.GaussianBlur(case.rgb, (0, 0), 2), -1, 0)
+    assert np.percentile(sharp.mean(axis=2), 99) > 215
+    assert np.percentile(remove(sharp, case.found).mean(axis=2), 99) < 209
+
+
+def test_white_print_beside_a_seals_strokes_is_no_halo():
+    band = layer(lambda draw: draw.rectangle((0, 230, 720, 320), 255))
+    letters = text((260,))
+    case = stamped(RED, under=[(band * (1 - letters), (110, 110, 110))])
+    beside = (letters > 0.8) & dilate(seal() > 0.1, 5) & ~dilate(seal() > 0.1, 2)
+    assert remove(case.rgb, case.found)[beside].mean() > 200
