@@ -22,6 +22,7 @@ from sealseg.detect.segmenter import (
 )
 from sealseg.imaging.filters import dilate, hull, placed
 from sealseg.imaging.hue import COLORED, chroma, has_hue, same_hue
+from sealseg.separate.sparing import strokes_of
 from sealseg.separate.tidying import tidied
 from sealseg.types import Bits, Box, Floats, Mark, Removed, Rgb, Troubles
 
@@ -35,6 +36,7 @@ GRAIN, NEARBY = 0.08, 4  # the darkness of the paper's grain, and pixels
 CONTINUED = 6  # pixels within which a stroke that was covered comes out again
 MAX_ASPECT = 1.2  # the ratio of two sides
 MAX_CROSSED = 0.05  # content among a mark's strokes, as a share of its ink: more, and it lies on print
+MAX_SPARED = 0.3  # of a stamp's ink: if more may be a signature's, the rest stays too
 OVERRULE = "Add --doubtful to remove it all the same."
 MIN_SHOWING = 0.4  # of its darkness: ink that keeps more can still be seen
 
@@ -173,14 +175,20 @@ def erase(
     If `cautious`, a stamp of bare text stays where it meets content of its color. No rim tells where it ends.
     """
     wary = cautious and mark.shape == "text"
-    if wary and _touches_like_pen(mark, others):
-        return "no", {"left": f"Writing of its color could be lost with it. {OVERRULE}"}
+    pens = _like_pens_at(mark, others) if wary else []
     separation = Separation.of(segmenter, rgb, mark, others)
     area, troubles = separation.area, Troubles()
     if 4 * np.count_nonzero(separation.inked) <= mark.pixels:
         return "no", {"left": "From close up it looks like print."}
+    spared = strokes_of(pens, area, separation.inked)
+    if (
+        any(pen.kind == "handwriting" for pen in pens)
+        or separation.inked[spared].sum() > MAX_SPARED * mark.pixels
+    ):
+        return "no", {"left": f"Writing of its color could be lost with it. {OVERRULE}"}
     if wary and not mark.taught and separation.is_gray_on_print:
         return "no", {"left": f"Print of its color could be lost with it. {OVERRULE}"}
+    separation.after[:, spared] = separation.before[:, spared]
     changed = area & region
     rgb[changed.slices] = separation.pixels(rgb[area.slices])[changed.inside(area).slices]
     if mark.whole:
@@ -198,9 +206,9 @@ def erase(
     return "partial" if troubles else "full", troubles
 
 
-def _touches_like_pen(mark: Mark, others: Sequence[Mark]) -> bool:
+def _like_pens_at(mark: Mark, others: Sequence[Mark]) -> list[Mark]:
     pens = (other for other in others if other.kind != "seal" and same_hue(other.color, mark.color))
-    return any((pen.box & mark.box.grown(MARGIN)).area for pen in pens)
+    return [pen for pen in pens if (pen.box & mark.box.grown(MARGIN)).area]
 
 
 def _is_cut_short(mark: Mark, page: Box) -> bool:

@@ -98,6 +98,20 @@ def test_a_stamp_of_bare_text_stays_if_writing_of_its_color_lies_against_it():
     assert "--doubtful" not in str(clean(rgb, found(rgb, *marks), doubtful=True).troubles)
 
 
+def test_a_stamp_of_bare_text_goes_from_under_a_signature_of_its_color_but_its_underline_stays():
+    stamp = layer(
+        lambda draw: draw.text((200, 300), "Assistant Registrar\nDistrict Court", 255, font_size=40)
+    )
+    x = np.arange(260, 440)
+    loops = layer(lambda draw: draw.line([*zip(x, 250 + 28 * np.sin(x / 7), strict=True)], 255, 3))
+    underline = layer(lambda draw: draw.line((250, 297, 450, 290), 255, 3))
+    rgb = page((stamp, BLUE), (loops + underline, BLUE))
+    marks = mark(rgb, stamp + underline > 0.3, shape="text"), mark(rgb, loops > 0.3, "signature")
+    cleaned = clean(rgb, found(rgb, *marks)).rgb
+    assert np.mean(cleaned[stamp > 0.5].mean(axis=1) > 220) > 0.8
+    assert cleaned[loops + underline > 0.7].mean(axis=1).max() < 180
+
+
 def test_a_gray_stamp_of_bare_text_goes_from_bare_paper_but_stays_on_print():
     font = ImageFont.load_default(40)
     stamp = layer(lambda draw: draw.text((200, 200), "Assistant Registrar\nDistrict Court", 255, font))
