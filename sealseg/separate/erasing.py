@@ -29,11 +29,9 @@ from sealseg.types import Bits, Box, Floats, Mark, Removed, Rgb, Troubles
 MARGIN = 20  # pixels around a mark that show its paper and print, and hold its blurred edge
 MAX_ZOOM = 3.4  # times the coarse pass's resolution, at most: about 320 dpi for A4
 # `full` allows so much of the mark to be left, and so much of the content under it to be in doubt or hidden.
-MAX_LEFT, MAX_LOST, MAX_HIDDEN = 0.06, 0.02, 0.04
+MAX_LEFT, MAX_DOUBT, MAX_HIDDEN = 0.1, 0.135, 0.04
 MAX_ALIKE = 0.02  # and so much content of its color, as a share of its ink
-MIN_DOUBT = 0.25  # a smaller probability of content is the network's noise
 GRAIN, NEARBY = 0.08, 4  # the darkness of the paper's grain, and pixels
-CONTINUED = 6  # pixels within which a stroke that was covered comes out again
 MAX_ASPECT = 1.2  # the ratio of two sides
 MAX_CROSSED = 0.05  # content among a mark's strokes, as a share of its ink: more, and it lies on print
 MAX_SPARED = 0.3  # of a stamp's ink: if more may be a signature's, the rest stays too
@@ -143,15 +141,11 @@ class Separation:
         return float(max(ghost, 0 if printed else inside / ink.sum()))
 
     @property
-    def lost(self) -> float:
-        """The share of the content that is expected to have gone with the mark."""
-        gone = self.after.mean(axis=0) < CONTENT_DARKNESS / 2
-        # Real content goes on beside the strokes. Far from any, a dark spot was only dense ink.
-        gone &= (self.before.mean(axis=0) > CONTENT_DARKNESS) & dilate(self.clear, CONTINUED)
-        return float(
-            self.content[gone & (self.content > MIN_DOUBT)].sum()
-            / (self.content.sum() + 0.05 * self.ink.sum() + 1)
-        )
+    def doubt(self) -> float:
+        """How unsure the segmenter is of what lies under the ink, as a share of the content among it."""
+        content = self.content[Box.around(self.inked).slices]
+        unsure = np.minimum(self.content, 1 - self.content)[self.inked]
+        return float(unsure.sum() / (content.sum() + 0.1 * len(unsure)))
 
     @property
     def hidden(self) -> float:
@@ -195,14 +189,12 @@ def erase(
         troubles["left"] = "Its part outside the region stays."
     elif separation.left > MAX_LEFT or _is_cut_short(mark, Box.whole(rgb)):
         troubles["left"] = "Some of its ink looks like print or writing, and stays."
-    if (
-        separation.lost > MAX_LOST
-        or separation.hidden > MAX_HIDDEN
-        or any(_entangled(mark, it) for it in others)
-    ):
+    if separation.hidden > MAX_HIDDEN or any(_entangled(mark, it) for it in others):
         troubles["hidden"] = "It hid some of the print or writing under it. Compare that with the original."
     elif separation.alike > MAX_ALIKE:
         troubles["hidden"] = "Print or writing of its color may have lost strokes. Compare with the original."
+    elif separation.doubt > MAX_DOUBT:
+        troubles["hidden"] = "In places its ink cannot be told from print. Compare with the original."
     return "partial" if troubles else "full", troubles
 
 

@@ -135,16 +135,7 @@ def test_a_seal_amid_print_of_its_color_is_never_called_full():
     assert "of its color" in cleaned.troubles[0]["hidden"]
 
 
-def test_dense_ink_on_bare_paper_is_not_taken_for_lost_print():
-    shape, dot = (60, 60), np.s_[28:32, 28:32]
-    ink, content, before = np.zeros(shape, np.float32), np.zeros(shape, np.float32), np.zeros((3, *shape))
-    ink[20:40, 20:40], content[dot], before[:, *dot] = 1, 0.4, 0.8
-
-    def lost():
-        return erasing.Separation(
-            Box(0, 0, *shape), before + 1, before, 0 * before, 0 * before, ink, content
-        ).lost
-
-    assert lost() == 0
-    content[28:32, 36:50], ink[:, 34:] = 1, 0  # now a stroke comes out beside it
-    assert lost() > erasing.MAX_LOST
+@pytest.mark.parametrize(("gray", "removed"), [(255, "full"), (150, "partial"), (175, "partial")])
+def test_dense_ink_is_full_on_bare_paper_but_not_on_pale_print_that_it_costs_strokes(gray, removed):
+    case = stamped((40, 20, 120), under=[(text(range(30, 540, 30)), (gray,) * 3)], quality=80)
+    assert clean(case.rgb, case.found).removed == (removed,)
