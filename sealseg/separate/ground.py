@@ -8,6 +8,7 @@ from sealseg.types import Bits, Floats
 
 MAX_STROKE = 13  # of the segmenter's pixels: a dark area that is wider is a ground, such as a shaded field
 MAX_PATTERN = 0.15  # the darkness by which a ground's grain and pattern vary
+FRINGE_WEIGHT = 0.01  # of the paper right beside the ink, which JPEG and blur have tinted
 MIN_COVER = 0.02  # the share of a neighborhood that must be bare to outweigh a wider one
 
 
@@ -17,6 +18,7 @@ def ground_under(darkness: Floats, inked: Bits, stroke: int) -> Floats:
         cv2.morphologyEx(darkness.mean(axis=0), cv2.MORPH_TOPHAT, np.ones((stroke, stroke))) > MAX_PATTERN
     )
     bare = (~dilate(inked | printed, 1)).astype(np.float32)
+    bare[dilate(inked, stroke // 2)] *= FRINGE_WEIGHT
     return filled(darkness * bare, bare, stroke // 6, default=0)
 
 

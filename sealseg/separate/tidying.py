@@ -53,18 +53,21 @@ def tidied(
     tidy = uncovered + (ground + strokes * tint - uncovered) * covered
     reach = dilate(ink > MIN_INK, round(HALO * scale)) & ~_contested(excess, color, ink, content, stroke)
     after = np.where(reach, np.minimum(tidy, before.max(axis=0)), before)
-    after = _without_halo(after, ground, reach & ~dilate(content > 0.5, round(HALO * scale)))
+    after = _without_fringes(after, ground, reach & ~dilate(content > 0.5, round(HALO * scale)))
     return np.where(_specks(after - ground, ink), np.minimum(ground, after), after), ground
 
 
-def _without_halo(after: Floats, ground: Floats, near: Bits) -> Floats:
-    """Return a picture that near the mark is no lighter than the paper's grain is elsewhere.
+def _without_fringes(after: Floats, ground: Floats, near: Bits) -> Floats:
+    """Return a picture whose paper varies no more near the mark than elsewhere.
 
-    A scanner that sharpens leaves a light halo around each stroke, which would stay as a white ghost.
+    Sharpening leaves a light halo around each stroke, and JPEG a tinted one. They would stay as a ghost.
     """
-    lightness = (ground - after).mean(axis=0)
-    grain = max(float(np.percentile(lightness[~near], GRAIN_PERCENTILE)), 0) if not near.all() else 0
-    return np.where(near & (lightness > grain) & (lightness < MAX_HALO), ground - grain, after)
+    excess = after - ground
+    is_paper = (excess.max(axis=0) < MIN_SPECK_DARKNESS) & (excess.min(axis=0) > -MAX_HALO)
+    if not (far := is_paper & ~near).any():
+        return after
+    grain = float(np.percentile(np.abs(excess[:, far]).max(axis=0), GRAIN_PERCENTILE))
+    return np.where(near & is_paper, ground + excess.clip(-grain, grain), after)
 
 
 def _specks(strokes: Floats, ink: Floats) -> Bits:

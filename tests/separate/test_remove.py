@@ -42,7 +42,7 @@ def test_a_seal_goes_and_the_print_under_it_stays(color, quality):
 @pytest.mark.parametrize("paper", [(255, 255, 255), (205, 228, 210), (235, 205, 160)])
 def test_no_ghost_or_pale_patch_is_left_on_bare_paper(paper):
     case = stamped(VIOLET, under=[], paper=paper, quality=85)
-    assert np.percentile(abs(remove(case.rgb, case.found).astype(int) - paper), 99.9) <= 8  # JPEG's ringing
+    assert np.percentile(abs(remove(case.rgb, case.found).astype(int) - paper), 99.9) <= 5  # JPEG's ringing
 
 
 @pytest.mark.parametrize("fill", [(222, 232, 250), (250, 225, 225), (190, 190, 190)])
