@@ -9,6 +9,7 @@ from sealseg.types import Bits, Floats
 MAX_STROKE = 13  # of the segmenter's pixels: a dark area that is wider is a ground, such as a shaded field
 MAX_PATTERN = 0.15  # the darkness by which a ground's grain and pattern vary
 FRINGE_WEIGHT = 0.01  # of the paper right beside the ink, which JPEG and blur have tinted
+MAX_BLEED = 0.015  # as darkness
 MIN_COVER = 0.02  # the share of a neighborhood that must be bare to outweigh a wider one
 
 
@@ -18,8 +19,12 @@ def ground_under(darkness: Floats, inked: Bits, stroke: int) -> Floats:
         cv2.morphologyEx(darkness.mean(axis=0), cv2.MORPH_TOPHAT, np.ones((stroke, stroke))) > MAX_PATTERN
     )
     bare = (~dilate(inked | printed, 1)).astype(np.float32)
-    bare[dilate(inked, stroke // 2)] *= FRINGE_WEIGHT
-    return filled(darkness * bare, bare, stroke // 6, default=0)
+    clear = np.where(dilate(inked, stroke // 2), bare * FRINGE_WEIGHT, bare)
+    near, far = (filled(darkness * each, each, stroke // 6, default=0) for each in (bare, clear))
+    # A fringe is faint, and hardly lighter than paper. Any other difference comes from a field that lies farther off.
+    fringe = near - far
+    is_fringe = (fringe.max(axis=0) < MAX_PATTERN) & (fringe.mean(axis=0) > -MAX_BLEED)
+    return np.where(is_fringe, far, near)
 
 
 def filled(sums: Floats, weights: Floats, cell: int, default: float) -> Floats:

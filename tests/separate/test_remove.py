@@ -8,6 +8,7 @@ from sealseg import classify
 from sealseg.api.removing import clean, extract, remove
 from sealseg.errors import InputError
 from sealseg.imaging.filters import dilate
+from sealseg.separate.ground import ground_under
 from sealseg.types import Box
 from tests.stamped import (
     BLACK,
@@ -259,3 +260,10 @@ def test_white_print_beside_a_seals_strokes_is_no_halo():
     case = stamped(RED, under=[(band * (1 - letters), (110, 110, 110))])
     beside = (letters > 0.8) & dilate(seal() > 0.1, 5) & ~dilate(seal() > 0.1, 2)
     assert remove(case.rgb, case.found)[beside].mean() > 200
+
+
+def test_a_solid_patch_amid_dense_ink_does_not_bleed_into_the_ground():
+    darkness, inked = np.zeros((3, 120, 120), np.float32), np.zeros((120, 120), bool)
+    darkness[:, 50:70, 50:70], inked[::10] = 0.8, True
+    inked[40:80, 40:80] = False
+    assert ground_under(darkness, inked, 13)[:, :35].max() < 0.05
