@@ -21,7 +21,7 @@ def ground_under(darkness: Floats, inked: Bits, stroke: int) -> Floats:
     bare = (~dilate(inked | printed, 1)).astype(np.float32)
     clear = np.where(dilate(inked, stroke // 2), bare * FRINGE_WEIGHT, bare)
     near, far = (filled(darkness * each, each, stroke // 6, default=0) for each in (bare, clear))
-    # A fringe is faint, and hardly lighter than paper. Any other difference comes from a field that lies farther off.
+    # A fringe is faint, and hardly lighter than paper. Other differences come from a field nearby.
     fringe = near - far
     is_fringe = (fringe.max(axis=0) < MAX_PATTERN) & (fringe.mean(axis=0) > -MAX_BLEED)
     return np.where(is_fringe, far, near)
