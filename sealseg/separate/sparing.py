@@ -17,6 +17,8 @@ MIN_STROKE_LENGTH, MAX_STROKE_WIDTH = 2.5, 0.3
 def strokes_of(pens: Sequence[Mark], area: Box, stamp: Bits) -> Bits:
     """Return the pieces of a stamp's ink that touch these pens, or lie near them as an underline does."""
     written, near = np.zeros_like(stamp), np.zeros_like(stamp)
+    if not pens:
+        return written
     for pen in pens:
         written |= ink_in(area, pen)
         near[(pen.box.grown(NEAR) & area).inside(area).slices] = True

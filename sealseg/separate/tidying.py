@@ -63,10 +63,11 @@ def _without_fringes(after: Floats, ground: Floats, near: Bits) -> Floats:
     Sharpening leaves a light halo around each stroke, and JPEG a tinted one. They would stay as a ghost.
     """
     excess = after - ground
-    is_paper = (excess.max(axis=0) < MIN_SPECK_DARKNESS) & (excess.min(axis=0) > -MAX_HALO)
-    if not (far := is_paper & ~near).any():
+    darker, lighter = excess.max(axis=0), -excess.min(axis=0)
+    is_paper = (darker < MIN_SPECK_DARKNESS) & (lighter < MAX_HALO)
+    if not (far := np.maximum(darker, lighter)[is_paper & ~near][::7]).size:
         return after
-    grain = float(np.percentile(np.abs(excess[:, far]).max(axis=0), GRAIN_PERCENTILE))
+    grain = float(np.percentile(far, GRAIN_PERCENTILE))
     return np.where(near & is_paper, ground + excess.clip(-grain, grain), after)
 
 
