@@ -36,6 +36,7 @@ MAX_ASPECT = 1.2  # the ratio of two sides
 MAX_CROSSED = 0.05  # content among a mark's strokes, as a share of its ink: more, and it lies on print
 MAX_SPARED = 0.3  # of a stamp's ink: if more may be a signature's, the rest stays too
 OVERRULE = "Add --doubtful to remove it all the same."
+WRITING_AT_RISK = f"Writing of its color could be lost with it. {OVERRULE}"
 MIN_SHOWING = 0.4  # of its darkness: ink that keeps more can still be seen
 
 
@@ -170,16 +171,15 @@ def erase(
     """
     wary = cautious and mark.shape == "text"
     pens = _like_pens_at(mark, others) if wary else []
+    if any(pen.kind == "handwriting" for pen in pens):
+        return "no", {"left": WRITING_AT_RISK}
     separation = Separation.of(segmenter, rgb, mark, others)
     area, troubles = separation.area, Troubles()
     if 4 * np.count_nonzero(separation.inked) <= mark.pixels:
         return "no", {"left": "From close up it looks like print."}
     spared = strokes_of(pens, area, separation.inked)
-    if (
-        any(pen.kind == "handwriting" for pen in pens)
-        or separation.inked[spared].sum() > MAX_SPARED * mark.pixels
-    ):
-        return "no", {"left": f"Writing of its color could be lost with it. {OVERRULE}"}
+    if separation.inked[spared].sum() > MAX_SPARED * mark.pixels:
+        return "no", {"left": WRITING_AT_RISK}
     if wary and not mark.taught and separation.is_gray_on_print:
         return "no", {"left": f"Print of its color could be lost with it. {OVERRULE}"}
     separation.after[:, spared] = separation.before[:, spared]
