@@ -92,6 +92,10 @@ class Box(NamedTuple):
         return max(self.y1 - self.y0, 0)
 
     @property
+    def center(self) -> tuple[float, float]:
+        return (self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2
+
+    @property
     def area(self) -> int:
         return self.width * self.height
 

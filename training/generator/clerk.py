@@ -21,17 +21,17 @@ def fill_in(scene: Scene, blanks: Sequence[Blank]) -> None:
         if use == "signature":
             sign_off(scene, box)
         elif use == "countersignature":
-            sign(scene, box, *_middle(box), 0.85, 0.3)
+            sign(scene, box, *box.center, 0.85, 0.3)
         elif use == "figures" and box.width > 25 * scene.mm and rng.chance(0.05):  # a date or a number
-            scene.stamp(*_middle(box), scene.die(lambda die: die.shape == "line"))
+            scene.stamp(*box.center, scene.die(lambda die: die.shape == "line"))
         elif use == "figures" and box.width > 14 * scene.mm and filled and rng.chance(0.04):
-            initial(scene, *_middle(box), rng.uniform(7, 14))  # in a table's column for the signer
+            initial(scene, *box.center, rng.uniform(7, 14))  # in a table's column for the signer
         elif use == "squiggle" and filled:
             writing = max(
                 rng.choices(scene.stock.writing[use], k=4), key=lambda each: each.height / each.width
             )
             zoom = min(box.height / writing.height / scene.pen_zoom, 2)
-            scene.write("handwriting", writing, zoom, *_middle(box), 0)
+            scene.write("handwriting", writing, zoom, *box.center, 0)
         elif rng.chance(filled):
             enter(scene, use, box)
     for _ in range(rng.choice([0, 0, 1, 1, 2])):
@@ -94,7 +94,7 @@ def stamp_margin(scene: Scene) -> None:
     for y in rng.uniform(0.15, 0.6) * scene.size[1] + np.arange(rng.randint(1, 4)) * 30 * scene.mm:
         die = replace(scene.die(lambda die: die.shape == "round"), width_mm=rng.uniform(18, 30))
         if seal := scene.stamp(x + rng.gauss(0, 3 * scene.mm), y, die):
-            initial(scene, *_middle(seal) + rng.normals(2) * 2 * scene.mm, rng.uniform(12, 30))
+            initial(scene, *seal.center + rng.normals(2) * 2 * scene.mm, rng.uniform(12, 30))
 
 
 def stamp_across(scene: Scene) -> None:
@@ -155,7 +155,7 @@ def note(scene: Scene) -> None:
 
 def sign_off(scene: Scene, box: Box) -> None:
     rng, mm = scene.rng, scene.mm
-    x, y = _middle(box) + rng.normals(2) * (4 * mm, 2 * mm)
+    x, y = box.center + rng.normals(2) * (4 * mm, 2 * mm)
     if scene.size[0] < 1.9 * scene.size[1] and rng.chance(0.25):
         sign_over_title(scene, x, y)
         return
@@ -184,7 +184,7 @@ def sign_over_title(scene: Scene, x: float, y: float) -> None:
     die = scene.die(lambda die: die.shape in ("text", None) and die.face.width > 1.7 * die.face.height)
     if not (seal := scene.stamp(x, y + rng.uniform(0, 10) * scene.mm, die)):
         return
-    x, y = _middle(seal)
+    x, y = seal.center
     if rng.chance(0.3):
         side = rng.choice([-1, -1, 1]) * (seal.width / 2 + rng.uniform(10, 40) * scene.mm)
         scene.stamp(x + side, y + rng.gauss(0, 8 * scene.mm), scene.die(lambda die: die.shape == "round"))
@@ -196,7 +196,7 @@ def sign_in_ring(scene: Scene, x: float, y: float) -> None:
     """Plan a dealer's round stamp with a small signature inside it, often of the same color."""
     rng, die = scene.rng, scene.die(lambda die: die.shape == "round" and die.width_mm > 22)
     if (seal := scene.stamp(x, y, die, electronic=0)) and rng.chance(0.8):
-        x, y = _middle(seal) + rng.normals(2) * seal.width / 10
+        x, y = seal.center + rng.normals(2) * seal.width / 10
         initial(scene, x, y, rng.uniform(0.4, 1) * seal.width / scene.mm, alike=0.6)
 
 
@@ -217,7 +217,3 @@ def sign(scene: Scene, box: Box, x: float, y: float, chance: float, alike: float
         scene.write("handwriting", writing, zoom, x, y, rng.gauss(0, 15))
     elif rng.chance(0.1):
         scene.decoy(decoys.stain, decoys.smudge(rng), rng.uniform(8, 30), x, y)
-
-
-def _middle(box: Box) -> tuple[float, float]:
-    return (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2

@@ -86,12 +86,12 @@ def _view(
     """Return the part of the sheet that counts as the page, and a window at a mark or a look-alike."""
     frame, marks = page.box, [mark for mark in page.planned if (mark.box & page.box).area]
     if mistake:
-        x, y = _middle(page.moved(mistake)) + rng.normals(2) * 50
+        x, y = page.moved(mistake).center + rng.normals(2) * 50
     elif not marks or rng.chance(0.3):
         x, y = _look_alike(rng, page) + rng.normals(2) * 50
     else:
         mark = rng.choices(marks, [_interest(mark) for mark in marks])[0]
-        x, y = _middle(mark.box) + np.multiply(size, [rng.uniform(-0.25, 0.25) for _ in size])
+        x, y = mark.box.center + np.multiply(size, [rng.uniform(-0.25, 0.25) for _ in size])
         if mark.kind != "handwriting" and rng.chance(0.07):  # a picture of little but this mark
             frame &= mark.box.grown(round(rng.scale(1, 60)))
     x, y = np.clip([x, y], frame[:2], frame[2:])
@@ -108,18 +108,14 @@ def _interest(mark: Truth) -> float:
     return INTEREST[mark.kind] * (2 if rare else 1)
 
 
-def _look_alike(rng: Rng, page: MarkedPage) -> np.ndarray:
+def _look_alike(rng: Rng, page: MarkedPage) -> tuple[float, float]:
     """Return the middle of a decoy, a logo, or anything else that is larger than a letter."""
     known = [plan.box for plan in page.scene.plans if not plan.kind] + list(map(page.moved, page.sheet.logos))
     if known and rng.chance(0.45):
-        return _middle(rng.choice(known))
+        return rng.choice(known).center
     centers, sides = page.sheet.blots
     x, y = np.nan_to_num(rng.choices(centers, np.where(sides > 4.5, np.minimum(sides, 12), 0.02))[0])
-    return _middle(page.moved(Box(x, y, x, y)))
-
-
-def _middle(box: Box) -> np.ndarray:
-    return np.add(box[:2], box[2:]) / 2
+    return page.moved(Box(x, y, x, y)).center
 
 
 def _inked(mask: Mask, size: tuple[int, int]) -> np.ndarray:
